@@ -1,0 +1,1 @@
+"""The grid interface and the files that travel through it."""

@@ -1,0 +1,1 @@
+"""The search: prefix classes, the splitter and the engine."""

@@ -1,0 +1,1 @@
+"""The assimilator: validated results go into PostgreSQL."""

@@ -1,0 +1,1 @@
+"""The apriori-home command, and the only place that wires the roles together."""

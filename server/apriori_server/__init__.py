@@ -1,0 +1,1 @@
+"""The BOINC project server."""

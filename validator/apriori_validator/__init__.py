@@ -1,0 +1,1 @@
+"""The validator: is this result right?"""

@@ -1,0 +1,1 @@
+"""The work generator: a job becomes prefix classes, and classes become workunits."""
