@@ -1,4 +1,6 @@
-"""Names for the array types that cross module boundaries."""
+"""Array types, and lists of lists kept as flat values with offsets."""
+
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -7,3 +9,17 @@ Int32Array = NDArray[np.int32]
 Int64Array = NDArray[np.int64]
 FloatArray = NDArray[np.float64]
 ByteArray = NDArray[np.uint8]
+
+
+def offsets_of(lengths: NDArray[Any]) -> Int64Array:
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=offsets[1:])
+    return offsets
+
+
+def take_slices(offsets: Int64Array, values: Int32Array, chosen: Int64Array) -> tuple[Int64Array, Int32Array]:
+    """The offsets and values of the lists at these indices, in this order."""
+    starts = offsets[chosen]
+    lengths = offsets[chosen + 1] - starts
+    taken = offsets_of(lengths)
+    return taken, values[np.repeat(starts - taken[:-1], lengths) + np.arange(taken[-1])]

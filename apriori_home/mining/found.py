@@ -6,7 +6,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from apriori_home.arrays import Int32Array, Int64Array
+from apriori_home.arrays import Int32Array, Int64Array, offsets_of, take_slices
+
+BYTES_PER_ITEM = 4
+BYTES_PER_SET = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,10 +27,10 @@ class Found:
     def joined(cls, parts: Sequence["Found"]) -> "Found":
         if len(parts) == 1:
             return parts[0]
-        lengths = np.concatenate([np.zeros(1, np.int64), *(part.lengths for part in parts)])
+        lengths = np.concatenate([np.zeros(0, np.int64), *(part.lengths for part in parts)])
         items = np.concatenate([np.zeros(0, np.int32), *(part.items for part in parts)])
         counts = np.concatenate([np.zeros(0, np.int64), *(part.counts for part in parts)])
-        return cls(np.cumsum(lengths), items, counts)
+        return cls(offsets_of(lengths), items, counts)
 
     def __len__(self) -> int:
         return len(self.counts)
@@ -38,6 +41,10 @@ class Found:
             yield tuple(items[start:stop]), count
 
     @property
+    def nbytes(self) -> int:
+        return BYTES_PER_ITEM * len(self.items) + BYTES_PER_SET * len(self)
+
+    @property
     def lengths(self) -> Int64Array:
         return np.diff(self.offsets)
 
@@ -46,8 +53,4 @@ class Found:
 
     def take(self, chosen: Int64Array) -> "Found":
         """The sets at these indices, in this order."""
-        starts = self.offsets[chosen]
-        lengths = self.offsets[chosen + 1] - starts
-        offsets = np.concatenate([np.zeros(1, np.int64), np.cumsum(lengths)])
-        sources = np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
-        return Found(offsets, self.items[sources], self.counts[chosen])
+        return Found(*take_slices(self.offsets, self.items, chosen), self.counts[chosen])

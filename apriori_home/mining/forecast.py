@@ -1,0 +1,48 @@
+"""What each branch of a node is expected to cost and to yield. Every machine gets the same figures."""
+
+import zlib
+from dataclasses import dataclass
+
+import numpy as np
+
+from apriori_home.arrays import FloatArray
+from apriori_home.mining.found import BYTES_PER_ITEM, BYTES_PER_SET
+from apriori_home.mining.miner import Miner
+from apriori_home.mining.prefixes import Branches
+
+# Of the reference core, a 2024 server processor. Fixed, so that estimates do not depend on the host.
+WORK_PER_SECOND = 3e9
+WORK_PER_LISTED_SET = 30
+WORK_PER_LISTED_ITEM = 2
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """Rows of seconds, itemsets and bytes, with a column per position; and the seconds that probing took."""
+
+    figures: FloatArray
+    spent: float
+
+    @property
+    def totals(self) -> FloatArray:
+        # Unlike sum, cumsum adds in the same order on every processor.
+        return np.cumsum(self.figures, axis=1)[:, -1]
+
+
+def forecast(miner: Miner, branches: Branches, probes: int, *, listing: bool) -> Forecast:
+    seed = zlib.crc32(repr((branches.prefix.path, branches.first, branches.end, probes)).encode())
+    work_before = miner.work
+    probed = miner.probe(branches, probes, seed, listing=listing)
+    importance, measured = probed[0], probed[1:]
+    known = np.flatnonzero(measured[0])
+    unknown = np.flatnonzero((importance > 0) & (measured[0] == 0))
+    if len(known):
+        # A branch without a probe is taken to be like the nearest one with, in proportion to its importance.
+        reached = np.cumsum(importance)
+        nearest = known[np.searchsorted((reached[known[1:]] + reached[known[:-1]]) / 2, reached[unknown])]
+        measured[:, unknown] = measured[:, nearest] * (importance[unknown] / importance[nearest])
+    work, sets, items = measured
+    if listing:
+        work = work + WORK_PER_LISTED_SET * sets + WORK_PER_LISTED_ITEM * items
+    figures = np.stack([work / WORK_PER_SECOND, sets, BYTES_PER_SET * sets + BYTES_PER_ITEM * items])
+    return Forecast(figures, (miner.work - work_before) / WORK_PER_SECOND)

@@ -1,0 +1,150 @@
+"""Eclat on bitmaps. A node keeps one tidset; its items' bitmaps stay in the shared matrix, and in the cache."""
+
+from apriori_home.mining.kernels.arena import mark, release, reserve, take_int64s
+from apriori_home.mining.kernels.layout import ALL, CLOSED, ITEM_MASK, Node, Workspace
+from apriori_home.mining.kernels.masks import ROW_WORK, TILE_WORK, shrink_bitmaps
+from apriori_home.mining.kernels.nodes import finish_child, take_item_arrays
+from apriori_home.native.language import inlined, kernel
+from apriori_home.native.structs import Int64s
+from apriori_home.native.vectors import LANES, load, popcounts, splat, store, total
+
+SHORT = 2 * LANES
+
+
+@inlined
+def _shared_support(tids: Int64s, bitmap: Int64s, shifts: Int64s, width: int) -> int:
+    sums = popcounts(load(tids) & load(bitmap)) << load(shifts)
+    word = LANES
+    while word < width:
+        sums = sums + (popcounts(load(tids + word) & load(bitmap + word)) << load(shifts + word))
+        word += LANES
+    return total(sums)
+
+
+@inlined
+def _intersect(target: Int64s, a: Int64s, b: Int64s, width: int) -> None:
+    word = 0
+    while word < width:
+        store(target + word, load(a + word) & load(b + word))
+        word += LANES
+
+
+@inlined
+def _pair_work(width: int) -> int:
+    return 5 + width // 6
+
+
+@inlined
+def _descend(space: Workspace, parent: Node, branch: int, child: Node, width: int) -> bool:
+    keys, columns, n_items = parent.keys, parent.columns, parent.n_items
+    if not take_item_arrays(space, child, n_items, width):
+        return False
+    matrix, shifts, tids = parent.matrix, parent.shifts, take_int64s(space.tables, width)
+    _intersect(tids, parent.tids, matrix + columns[branch], width)
+    child.width, child.matrix, child.shifts, child.tids = width, matrix, shifts, tids
+    child.matrix_items = parent.matrix_items
+    min_count, full = space.min_count, child.support
+
+    n_excluded = 0
+    if space.target != ALL:
+        excluded_columns = child.columns
+        space.work += branch * _pair_work(width)
+        for other in range(branch - 1, -1, -1):
+            column = columns[other]
+            support = _shared_support(tids, matrix + column, shifts, width)
+            if support == full:
+                return False
+            excluded_columns[n_excluded] = column
+            n_excluded += support >= min_count
+
+    loose_keys, loose_columns, perfect = space.loose_keys, space.loose_columns, space.perfect
+    n_allowed, n_perfect = 0, child.n_perfect
+    space.work += (n_items - branch) * _pair_work(width)
+    for other in range(branch + 1, n_items):
+        column, item = columns[other], keys[other] & ITEM_MASK
+        support = _shared_support(tids, matrix + column, shifts, width)
+        loose_keys[n_allowed], loose_columns[n_allowed] = support << 32 | item, column
+        n_allowed += (support >= min_count) & (support != full)
+        perfect[n_perfect] = item
+        n_perfect += support == full
+    finish_child(space, child, n_excluded, n_allowed, n_perfect)
+    return True
+
+
+@inlined
+def _expected_pairs(space: Workspace, node: Node) -> float:
+    """How many intersections the subtree would take if its items were independent and all like the median."""
+    n_allowed = node.n_items - node.n_excluded
+    keeps = (node.keys[node.n_excluded + n_allowed // 2] >> 32) / node.support
+    keeps += (1 - keeps) * space.t1 / 100
+    deepest = min(n_allowed, space.max_length - node.n_fixed, 12)
+    support, sets, pairs = node.support * keeps, float(n_allowed), 0.0
+    for length in range(1, deepest):
+        pairs += sets * (node.n_excluded + (n_allowed - length) / (length + 1))
+        sets *= (n_allowed - length) / (length + 1)
+        support *= keeps
+        if support < space.min_count:
+            break
+    return pairs
+
+
+@kernel
+def _shrink_if_it_pays(space: Workspace, node: Node) -> bool:
+    vectors, words = node.width // LANES, (node.n_items + 63) >> 6
+    pairs = _expected_pairs(space, node) * space.t0 / 100
+    if pairs < words * TILE_WORK:
+        return True
+    sums = splat(0)
+    for word in range(0, node.width, LANES):
+        sums = sums + popcounts(load(node.tids + word))
+    n_rows = total(sums)
+    telling = node.n_items - node.n_excluded if space.target == CLOSED else node.n_items
+    merged_share = telling / node.matrix_items
+    left = 1 + n_rows * merged_share * merged_share / (64 * LANES)
+    cost = (vectors + left) * words * TILE_WORK + n_rows * (2 * ROW_WORK + 8 * words)
+    return 2 * left > vectors or pairs * (vectors - left) < cost or shrink_bitmaps(space, node, n_rows)
+
+
+@kernel
+def _descend_long(space: Workspace, parent: Node, branch: int, child: Node) -> bool:
+    if not _descend(space, parent, branch, child, parent.width):
+        return False
+    return child.n_items - child.n_excluded < 5 or _shrink_if_it_pays(space, child)
+
+
+@inlined
+def descend_bitmaps(space: Workspace, parent: Node, branch: int, child: Node) -> bool:
+    if parent.width == LANES:
+        return _descend(space, parent, branch, child, LANES)
+    if parent.width == SHORT:
+        return _descend(space, parent, branch, child, SHORT)
+    return _descend_long(space, parent, branch, child)
+
+
+@inlined
+def frequent_tail_bitmaps(space: Workspace, node: Node, judge: bool) -> tuple[int, int]:
+    """See `search.frequent_tail`."""
+    columns, matrix, shifts, width = node.columns, node.matrix, node.shifts, node.width
+    start, min_count = node.n_items - 1, space.min_count
+    support = node.keys[start] >> 32
+    marked = mark(space.scratch)
+    if not reserve(space, space.scratch, width):
+        return start, 0
+    tids = take_int64s(space.scratch, width)
+    _intersect(tids, node.tids, matrix + columns[start], width)
+    while start > node.n_excluded:
+        bitmap = matrix + columns[start - 1]
+        longer = _shared_support(tids, bitmap, shifts, width)
+        if longer < min_count:
+            break
+        _intersect(tids, tids, bitmap, width)
+        start, support = start - 1, longer
+    space.work += 2 * (node.n_items - start) * _pair_work(width)
+    if judge:
+        for other in range(start):
+            space.work += _pair_work(width)
+            if _shared_support(tids, matrix + columns[other], shifts, width) >= min_count:
+                support = 0
+                break
+    release(space.scratch, marked)
+    return start, support

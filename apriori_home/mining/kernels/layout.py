@@ -1,0 +1,134 @@
+"""The records that the kernels work on."""
+
+from apriori_home.native.structs import Bytes, Floats, Int32s, Int64s, Struct
+
+ALL, CLOSED, MAXIMAL = range(3)
+
+# How a node holds its rows.
+LISTS = 0  # rows of items, and for each item the rows that hold it: many items, few of them in a row
+BITMAPS = 1  # a bitmap per item, over merged rows
+WORDS = 2  # one 64-bit word per item: at most 64 baskets
+
+RUNNING, CANCELLED, TOO_DEEP = range(3)
+MAX_DEPTH = 1024
+
+# A key is support << 32 | item id, so that sorting keys gives the order of the branches.
+ITEM_MASK = 2**32 - 1
+# Vector loads and stores may run this many elements past the end of an array.
+PADDING = 16
+
+
+class Arena(Struct):
+    """A stack of memory in a chain of blocks. At `limit` stand the top and the limit of the next block."""
+
+    top: int
+    limit: int
+    add_block: int  # a callback that chains a block of the given size; 0 means that it failed
+
+
+class Node(Struct):
+    """A prefix class with the rows that hold its prefix.
+
+    The prefix lies on the workspace's stacks: `n_fixed` items that were branched on, and `n_perfect` that
+    occur in every row. Of the other frequent items, the first `n_excluded` are excluded; the rest are allowed.
+    """
+
+    form: int
+    support: int
+    n_fixed: int
+    n_perfect: int
+    n_excluded: int
+    n_items: int
+    keys: Int64s
+    columns: Int64s  # per item: its word, its offset in `matrix`, or its start in `occurrences`
+
+    rows: Int32s  # LISTS: each row's item positions, ascending, and then minus its weight
+    occurrences: Int32s  # LISTS: where in `rows` the part that an item's branch needs begins
+
+    width: int  # BITMAPS: words in a bitmap
+    matrix: Int64s  # BITMAPS: shared with the descendants, until one of them merges its rows again
+    tids: Int64s  # BITMAPS: the rows of the matrix that hold the prefix
+    shifts: Int64s  # BITMAPS: each row in word w stands for 2 ** shifts[w] baskets
+    matrix_items: int  # BITMAPS: how many items told rows apart when they were merged
+
+
+class Cells(Struct):
+    """Rows in passing, flat so that loops over them have no branches: `items[k]` is in row `rows[k]`."""
+
+    n_cells: int
+    n_rows: int
+    items: Int32s
+    rows: Int32s
+    weights: Int64s
+
+
+class Masks(Struct):
+    """Rows in passing, as `words` 64-bit words each, with a bit per item."""
+
+    n_rows: int
+    words: int
+    bits: Int64s
+    weights: Int64s
+
+
+class Workspace(Struct):
+    """One thread's question, memory and output."""
+
+    target: int
+    min_count: int
+    min_length: int
+    max_length: int
+    listing: int
+    status: int
+    work: int  # roughly processor cycles, but counted the same on every machine
+    random: int
+
+    tables: Arena
+    scratch: Arena
+    fixed: Int64s
+    perfect: Int64s
+    # One slot per item. `sums` is zero between uses.
+    sums: Int64s
+    seen: Int32s
+    loose_keys: Int64s
+    loose_columns: Int64s
+
+    # Counting: tally[f * tally_width + p] families of sets with f fixed items and any of p optional ones.
+    tally: Int64s
+    tally_width: int
+    tally_height: int
+
+    # Listing.
+    items: Int32s
+    offsets: Int64s
+    counts: Int64s
+    n_sets: int
+    room_for_items: int
+    room_for_sets: int
+    flush: int  # a callback that takes the sets away and makes room for one of the given length
+    t0: int
+    t1: int
+    t2: int
+    t3: int
+
+
+class Estimate(Struct):
+    work: float
+    sets: float
+    items: float
+
+
+class BranchEstimates(Struct):
+    """Per branch: how likely it was to be probed, and its estimates if it was (else work stays 0)."""
+
+    importance: Floats
+    work: Floats
+    sets: Floats
+    items: Floats
+
+
+class Texts(Struct):
+    """Strings side by side, with PADDING spare bytes at the end."""
+
+    offsets: Int32s
+    data: Bytes

@@ -1,0 +1,42 @@
+"""What all forms of node share: sorting a child's items into infrequent, perfect, excluded and allowed."""
+
+from apriori_home.mining.kernels.arena import reserve, take_int64s
+from apriori_home.mining.kernels.layout import ITEM_MASK, Node, Workspace
+from apriori_home.mining.kernels.sorting import sort_into
+from apriori_home.native.language import inlined
+
+NODE_WORK = 60
+
+
+@inlined
+def begin_child(space: Workspace, parent: Node, branch: int, child: Node) -> None:
+    key = parent.keys[branch]
+    space.fixed[parent.n_fixed] = key & ITEM_MASK
+    child.form = parent.form
+    child.support = key >> 32
+    child.n_fixed = parent.n_fixed + 1
+    child.n_perfect = parent.n_perfect
+    child.n_excluded = 0
+    child.n_items = 0
+    space.work += NODE_WORK
+
+
+@inlined
+def take_item_arrays(space: Workspace, child: Node, most: int, extra_words: int) -> bool:
+    if not reserve(space, space.tables, 2 * most + extra_words):
+        return False
+    child.keys = take_int64s(space.tables, most + 1)
+    child.columns = take_int64s(space.tables, most + 1)
+    return True
+
+
+@inlined
+def finish_child(space: Workspace, child: Node, n_excluded: int, n_allowed: int, n_perfect: int) -> None:
+    """The excluded items are in place; the allowed ones still lie in the workspace's loose arrays."""
+    child.n_perfect = n_perfect
+    child.n_excluded = n_excluded
+    child.n_items = n_excluded + n_allowed
+    if n_allowed > 0:
+        keys, columns = child.keys + n_excluded, child.columns + n_excluded
+        sort_into(space.loose_keys, space.loose_columns, n_allowed, keys, columns)
+        space.work += 5 * n_allowed

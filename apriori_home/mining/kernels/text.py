@@ -1,0 +1,38 @@
+"""Itemsets as lines of text."""
+
+from apriori_home.mining.kernels.layout import Texts
+from apriori_home.native.language import copy_16_bytes, inlined, kernel
+from apriori_home.native.structs import Bytes, Int32s, Int64s
+
+
+@inlined
+def _write(target: Bytes, texts: Texts, index: int) -> int:
+    start = texts.offsets[index]
+    length = texts.offsets[index + 1] - start
+    copy_16_bytes(target, texts.data + start)
+    done = 16
+    while done < length:
+        copy_16_bytes(target + done, texts.data + (start + done))
+        done += 16
+    return length
+
+
+@kernel
+def write_lines(
+    offsets: Int64s,
+    items: Int32s,
+    n_sets: int,
+    labels: Texts,
+    separator_length: int,
+    endings: Texts,
+    ending_of: Int32s,
+    text: Bytes,
+) -> int:
+    """Each label ends in the separator; a set's ending takes the last one's place. Returns the bytes written."""
+    size = 0
+    for index in range(n_sets):
+        for position in range(offsets[index], offsets[index + 1]):
+            size += _write(text + size, labels, items[position])
+        size -= separator_length
+        size += _write(text + size, endings, ending_of[index])
+    return size

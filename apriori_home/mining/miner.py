@@ -1,0 +1,169 @@
+"""One thread's handle on the kernels."""
+
+import os
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from apriori_home.arrays import FloatArray, Int64Array
+from apriori_home.errors import AprioriError, TooLargeError
+from apriori_home.mining.classes import Path
+from apriori_home.mining.found import Found
+from apriori_home.mining.kernels import layout
+from apriori_home.mining.kernels.layout import MAX_DEPTH, PADDING, BranchEstimates, Estimate, Node, Workspace
+from apriori_home.mining.memory import Blocks, Output
+from apriori_home.mining.prefixes import OWN, Branches, Prefix
+from apriori_home.mining.rows import Rows
+from apriori_home.mining.search import Search, Target
+from apriori_home.mining.tally import sets_by_length
+from apriori_home.native.loader import kernels
+
+_TARGETS = {Target.ALL: layout.ALL, Target.CLOSED: layout.CLOSED, Target.MAXIMAL: layout.MAXIMAL}
+
+
+class Miner:
+    """Counts what it mines, unless `list_to` was called."""
+
+    def __init__(self, search: Search, n_items: int, longest: int) -> None:
+        self._kernels, self._search = kernels(), search
+        self._tables, self._scratch = Blocks(), Blocks()
+        self._output: Output | None = None
+        self._fixed = np.empty(longest + MAX_DEPTH + PADDING, np.int64)
+        self._perfect = np.empty(longest + PADDING, np.int64)
+        height = min(longest, MAX_DEPTH) + 1 if search.target is Target.ALL else 1
+        self._tally = np.zeros((height, longest + 1), np.int64)
+        self._space = Workspace(
+            target=_TARGETS[search.target],
+            min_count=min(search.min_count, 2**31),
+            min_length=min(search.min_length, longest + 1),
+            max_length=min(search.max_length or longest + 2, longest + 2),
+            tables=self._tables.arena,
+            scratch=self._scratch.arena,
+            fixed=self._fixed,
+            perfect=self._perfect,
+            sums=np.zeros(n_items + PADDING, np.int64),
+            seen=np.empty(n_items + PADDING, np.int32),
+            loose_keys=np.empty(n_items + PADDING, np.int64),
+            loose_columns=np.empty(n_items + PADDING, np.int64),
+            tally=self._tally,
+            tally_width=longest + 1,
+            tally_height=1,
+        )
+        self._space.update(
+            **dict(
+                zip(["t0", "t1", "t2", "t3"], map(int, os.environ.get("TUNE", "100,30,400,24").split(",")))
+            )
+        )
+
+    @property
+    def work(self) -> int:
+        return self._space.work
+
+    def cancel(self) -> None:
+        """Stops the miner for good. Any thread may call this."""
+        self._space.status = layout.CANCELLED
+
+    def list_to(self, consume: Callable[[Found], None], batch_items: int) -> Output:
+        self._output = Output(self._space, consume, batch_items)
+        return self._output
+
+    def by_length(self) -> dict[int, int]:
+        return sets_by_length(self._tally[: self._space.tally_height], self._search)
+
+    def root(self, rows: Rows, ids: Int64Array, excluded_below: int, allowed_from: int) -> Prefix | None:
+        """All rows hold the required items. Item i of the rows is reported as `ids[i]`."""
+        required = self._search.required
+        node = Node(support=rows.n_baskets, n_fixed=len(required))
+        self._require_depth(len(required))
+        self._fixed[: len(required)] = required
+        table = (rows.offsets, rows.items, rows.weights, len(rows))
+        return self._build((), None, node, "build_root", node, *table, ids, excluded_below, allowed_from)
+
+    def child(self, parent: Prefix, position: int) -> Prefix | None:
+        """None if the branch holds nothing."""
+        if position >= parent.n_branches:
+            return None
+        self._enter(parent)
+        path, node = parent.path_of(position), Node()
+        if position >= parent.n_free:
+            branch = parent.item_position(position)
+            return self._build(path, parent, node, "build_child", parent.node, branch, node)
+        n_fixed, n_perfect = self._fix_free_item(parent, position)
+        node.update(support=parent.node.support, n_fixed=n_fixed, n_perfect=n_perfect)
+        return self._prefix(path, node, None, None)
+
+    def mine(self, branches: Branches) -> None:
+        prefix, first, end = branches
+        self._enter(prefix)
+        for _, n_fixed, n_perfect in self._families(branches, together=True):
+            self._call("report_family", prefix.node.support, n_fixed, n_perfect)
+        self._call("search_branches", prefix.node, prefix.item_position(first), prefix.item_position(end))
+
+    def probe(self, branches: Branches, probes: int, seed: int, *, listing: bool) -> FloatArray:
+        """Rows of importance, work, sets and items, with a column per position. See `BranchEstimates`."""
+        prefix, first, end = branches
+        figures, family = np.zeros((4, end - first)), Estimate()
+        self._enter(prefix)
+        for position, n_fixed, n_perfect in self._families(branches, together=not listing):
+            self._call("estimate_family", n_fixed, n_perfect, family)
+            figures[2:, position - first] = family.sets, family.items
+        searched = figures[:, max(prefix.n_free - first, 0) :]
+        if searched.size:
+            each = BranchEstimates(**dict(zip(BranchEstimates.fields, searched, strict=True)))
+            self._space.update(random=seed, listing=listing)
+            items = prefix.item_position(first), prefix.item_position(end)
+            self._call("probe_branches", prefix.node, *items, probes, each)
+        return figures
+
+    def _families(self, branches: Branches, *, together: bool) -> Iterator[tuple[int, int, int]]:
+        """Position, fixed and perfect items of what these positions hold without any search."""
+        (prefix, first, end), target = branches, self._search.target
+        node, free = prefix.node, range(max(first, 0), min(end, prefix.n_free))
+        if first == OWN and not (target is Target.MAXIMAL and node.n_items):
+            if target is not Target.ALL or (together and len(free) == prefix.n_free):
+                yield OWN, node.n_fixed, node.n_perfect
+                return
+            yield OWN, node.n_fixed, 0
+        for position in free:
+            yield position, *self._fix_free_item(prefix, position)
+
+    def _fix_free_item(self, prefix: Prefix, position: int) -> tuple[int, int]:
+        n_fixed, n_perfect = len(prefix.fixed) + 1, prefix.n_free - 1 - position
+        self._require_depth(n_fixed)
+        self._fixed[n_fixed - 1] = prefix.perfect[n_perfect]
+        return n_fixed, n_perfect
+
+    def _enter(self, prefix: Prefix) -> None:
+        self._fixed[: len(prefix.fixed)] = prefix.fixed
+        self._perfect[: len(prefix.perfect)] = prefix.perfect
+
+    def _build(self, path: Path, parent: Prefix | None, node: Node, *call: Any) -> Prefix | None:
+        memory, usual = Blocks(), self._tables
+        self._tables, self._space.tables = memory, memory.arena
+        try:
+            return self._prefix(path, node, memory, parent) if self._call(*call) else None
+        finally:
+            self._tables, self._space.tables = usual, usual.arena
+
+    def _prefix(self, path: Path, node: Node, memory: Blocks | None, parent: Prefix | None) -> Prefix:
+        has_free = self._search.target is Target.ALL and node.n_fixed < self._space.max_length
+        n_free = node.n_perfect if has_free else 0
+        n_branches = n_free + self._call("end_of_branches", node) - node.n_excluded
+        fixed, perfect = self._fixed[: node.n_fixed].copy(), np.sort(self._perfect[: node.n_perfect])
+        return Prefix(path, node, fixed, perfect, n_free, n_branches, memory, parent)
+
+    def _require_depth(self, depth: int) -> None:
+        if depth > MAX_DEPTH:
+            raise TooLargeError(
+                f"the search goes more than {MAX_DEPTH} items deep; raise the threshold or give --max-length"
+            )
+
+    def _call(self, kernel: str, *arguments: Any) -> int:
+        result = getattr(self._kernels, kernel)(self._space, *arguments)
+        if self._space.status == layout.RUNNING:
+            return int(result)
+        if self._space.status == layout.TOO_DEEP:
+            self._require_depth(MAX_DEPTH + 1)
+        failures = (part.failure for part in (self._tables, self._scratch, self._output) if part)
+        raise next(filter(None, failures), AprioriError("the search was stopped"))

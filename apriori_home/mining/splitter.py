@@ -1,0 +1,130 @@
+"""Cutting the search into pieces of a wanted cost, for threads, workunits and the app's steps alike.
+
+Cuts depend only on the rows and the question, never on the processor or the clock.
+"""
+
+import math
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from apriori_home.mining.classes import ClassRange, Path
+from apriori_home.mining.forecast import Forecast, forecast
+from apriori_home.mining.miner import Miner
+from apriori_home.mining.prefixes import OWN, Branches
+from apriori_home.mining.tree import SearchTree
+
+# Replicas must cut alike, so whatever changes the cuts (a test pins them) needs a new version and a new app.
+SPLITTER_VERSION = 1
+
+FEWEST_PROBES = 8
+MOST_PROBES = 1 << 15
+PROBES_PER_PIECE = 32
+PROBING_SHARE = 0.01
+# Branches are gathered into runs of this share of a piece, and runs into pieces.
+GRAIN = 0.25
+DEEPEST_CUT = 200
+
+
+class Piece(NamedTuple):
+    """A range with its estimates. `share` is its part of the range that was split: shares add up to 1."""
+
+    classes: ClassRange
+    seconds: float
+    itemsets: float
+    bytes: float
+    share: float = 1.0
+
+
+def estimate(tree: SearchTree, classes: ClassRange, *, listing: bool, effort: float = 0.0) -> Piece:
+    """Probes for about 1% of the range's own cost, at most a second; or for `effort` seconds, if that is more."""
+    miner, totals = tree.miner(), np.zeros(3)
+    for branches in tree.branches(miner, classes):
+        probes = FEWEST_PROBES
+        guess = forecast(miner, branches, probes, listing=listing)
+        while probes < MOST_PROBES and 4 * guess.spent < max(effort, min(PROBING_SHARE * guess.totals[0], 1)):
+            probes *= 4
+            guess = forecast(miner, branches, probes, listing=listing)
+        totals += guess.totals
+    return Piece(classes, *totals.tolist())
+
+
+def split(
+    tree: SearchTree, classes: ClassRange, seconds: float, *, listing: bool, max_bytes: float = math.inf
+) -> Iterator[Piece]:
+    """Consecutive pieces that tile `classes`. Each is worked out only when it is asked for."""
+    cutter = _Cutter(tree, tree.miner(), seconds, max_bytes, listing)
+    start, load, sums = classes.start, 0.0, np.zeros(4)
+    for run in cutter.runs_of(list(tree.branches(cutter.miner, classes)), 1.0):
+        if load > 0 and run.load > 0 and (load >= 1 - GRAIN / 2 or load + run.load > 1 + GRAIN):
+            yield Piece(ClassRange(start, run.start), *sums.tolist())
+            start, load, sums = run.start, 0.0, np.zeros(4)
+        load += run.load
+        sums += run.figures
+    yield Piece(ClassRange(start, classes.stop), *sums.tolist())
+
+
+def bisect(tree: SearchTree, classes: ClassRange) -> list[ClassRange]:
+    """Cuts a range by its shape alone, for when estimates have misled. Only a single node stays whole."""
+    miner = tree.miner()
+    runs = list(tree.branches(miner, classes))
+    while len(runs) == 1 and runs[0].end - runs[0].first == 1 and runs[0].first != OWN:
+        child = tree.child(miner, runs[0].prefix, runs[0].first)
+        runs = [child.whole] if child else []
+    starts = [
+        prefix.path_of(position)
+        for prefix, first, end in runs
+        for position in range(first, end, max((end - first) // 4, 1))
+    ]
+    return [ClassRange(*bounds) for bounds in pairwise([classes.start, *starts[1:], classes.stop])]
+
+
+class _Run(NamedTuple):
+    """Neighbouring branches. `load` is how much of a piece they fill; `figures` are those of a Piece."""
+
+    start: Path
+    load: float
+    figures: list[float]
+
+
+class _Cutter(NamedTuple):
+    tree: SearchTree
+    miner: Miner
+    seconds: float
+    max_bytes: float
+    listing: bool
+
+    def runs_of(self, parts: list[Branches], share: float) -> Iterator[_Run]:
+        forecasts = [self._forecast(branches) for branches in parts]
+        total = math.fsum(guess.totals[0] for guess in forecasts)
+        for branches, guess in zip(parts, forecasts, strict=True):
+            yield from self._runs(branches, guess, share / total if total else 0.0)
+
+    def _runs(self, branches: Branches, guess: Forecast, share_per_second: float) -> Iterator[_Run]:
+        """A branch that is more than a piece is estimated anew from within, and cut there."""
+        prefix, first, end = branches
+        figures = np.vstack([guess.figures, guess.figures[0] * share_per_second])
+        loads = np.maximum(figures[0] / self.seconds, figures[2] / self.max_bytes)
+        grains = np.cumsum(np.minimum(loads, 1)) // GRAIN
+        starts = np.flatnonzero((grains[1:] != grains[:-1]) | (loads[:-1] > 1)) + 1
+        for low, high in pairwise([0, *starts.tolist(), end - first]):
+            position = first + low
+            if loads[low] > 1 and position != OWN and len(prefix.path) < DEEPEST_CUT:
+                if child := self.tree.child(self.miner, prefix, position):
+                    yield from self.runs_of([child.whole], figures[3, low])
+                    continue
+            sums = np.cumsum(figures[:, low:high], axis=1)[:, -1].tolist()
+            yield _Run(prefix.path_of(position), max(sums[0] / self.seconds, sums[2] / self.max_bytes), sums)
+
+    def _forecast(self, branches: Branches) -> Forecast:
+        probes = FEWEST_PROBES
+        while True:
+            guess = forecast(self.miner, branches, probes, listing=self.listing)
+            seconds, _, size = guess.totals.tolist()
+            pieces = max(seconds / self.seconds, size / self.max_bytes)
+            wanted = min(PROBES_PER_PIECE * max(pieces, 4), MOST_PROBES // 8)
+            if probes >= wanted or 4 * guess.spent > min(PROBING_SHARE * seconds, 0.5):
+                return guess
+            probes *= 4
