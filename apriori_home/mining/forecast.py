@@ -2,18 +2,20 @@
 
 import zlib
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 
 from apriori_home.arrays import FloatArray
 from apriori_home.mining.found import BYTES_PER_ITEM, BYTES_PER_SET
+from apriori_home.mining.kernels.layout import WORK_PER_SECOND
 from apriori_home.mining.miner import Miner
 from apriori_home.mining.prefixes import Branches
 
-# Of the reference core, a 2024 server processor. Fixed, so that estimates do not depend on the host.
-WORK_PER_SECOND = 3e9
-WORK_PER_LISTED_SET = 30
-WORK_PER_LISTED_ITEM = 2
+Amount = TypeVar("Amount", float, FloatArray)
+
+SECONDS_PER_LISTED_SET = 8e-9
+SECONDS_PER_LISTED_ITEM = 5e-10
 
 
 @dataclass(frozen=True)
@@ -29,9 +31,14 @@ class Forecast:
         return np.cumsum(self.figures, axis=1)[:, -1]
 
 
+def listing_seconds(sets: Amount, items: Amount) -> Amount:
+    """What listing adds to the search."""
+    return SECONDS_PER_LISTED_SET * sets + SECONDS_PER_LISTED_ITEM * items
+
+
 def forecast(miner: Miner, branches: Branches, probes: int, *, listing: bool) -> Forecast:
     seed = zlib.crc32(repr((branches.prefix.path, branches.first, branches.end, probes)).encode())
-    work_before = miner.work
+    before = miner.work
     probed = miner.probe(branches, probes, seed, listing=listing)
     importance, measured = probed[0], probed[1:]
     known = np.flatnonzero(measured[0])
@@ -42,7 +49,6 @@ def forecast(miner: Miner, branches: Branches, probes: int, *, listing: bool) ->
         nearest = known[np.searchsorted((reached[known[1:]] + reached[known[:-1]]) / 2, reached[unknown])]
         measured[:, unknown] = measured[:, nearest] * (importance[unknown] / importance[nearest])
     work, sets, items = measured
-    if listing:
-        work = work + WORK_PER_LISTED_SET * sets + WORK_PER_LISTED_ITEM * items
-    figures = np.stack([work / WORK_PER_SECOND, sets, BYTES_PER_SET * sets + BYTES_PER_ITEM * items])
-    return Forecast(figures, (miner.work - work_before) / WORK_PER_SECOND)
+    seconds = work / WORK_PER_SECOND + (listing_seconds(sets, items) if listing else 0.0)
+    figures = np.stack([seconds, sets, BYTES_PER_SET * sets + BYTES_PER_ITEM * items])
+    return Forecast(figures, (miner.work - before) / WORK_PER_SECOND)

@@ -38,6 +38,7 @@ class Miner:
             min_count=min(search.min_count, 2**31),
             min_length=min(search.min_length, longest + 1),
             max_length=min(search.max_length or longest + 2, longest + 2),
+            work_limit=2**63 - 1,
             tables=self._tables.arena,
             scratch=self._scratch.arena,
             fixed=self._fixed,
@@ -59,6 +60,11 @@ class Miner:
     @property
     def work(self) -> int:
         return self._space.work
+
+    @property
+    def seconds(self) -> float:
+        """The work so far, as time on the reference core."""
+        return self.work / layout.WORK_PER_SECOND
 
     def cancel(self) -> None:
         """Stops the miner for good. Any thread may call this."""
@@ -99,6 +105,12 @@ class Miner:
         for _, n_fixed, n_perfect in self._families(branches, together=True):
             self._call("report_family", prefix.node.support, n_fixed, n_perfect)
         self._call("search_branches", prefix.node, prefix.item_position(first), prefix.item_position(end))
+
+    def mine_within(self, branches: Branches, seconds: float) -> bool:
+        """Gives up after that much work, and says whether it finished."""
+        self._space.work_limit = limit = self.work + int(seconds * layout.WORK_PER_SECOND)
+        self.mine(branches)
+        return self.work <= limit
 
     def probe(self, branches: Branches, probes: int, seed: int, *, listing: bool) -> FloatArray:
         """Rows of importance, work, sets and items, with a column per position. See `BranchEstimates`."""

@@ -2,12 +2,32 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import TypeVar
+
+from apriori_home.errors import InputError
+
+Choice = TypeVar("Choice", bound=StrEnum)
 
 
 class Target(StrEnum):
     ALL = "all"
     CLOSED = "closed"
     MAXIMAL = "maximal"
+
+
+class Algorithm(StrEnum):
+    AUTO = "auto"
+    ECLAT = "eclat"
+    DECLAT = "declat"
+    CHARM = "charm"
+    APRIORI = "apriori"
+
+
+def choose(choices: type[Choice], given: str, option: str) -> Choice:
+    try:
+        return choices(str(given).lower())
+    except ValueError:
+        raise InputError(f"{option} cannot be {given!r}; choose one of {', '.join(choices)}") from None
 
 
 @dataclass(frozen=True)

@@ -26,6 +26,7 @@ PROBING_SHARE = 0.01
 # Branches are gathered into runs of this share of a piece, and runs into pieces.
 GRAIN = 0.25
 DEEPEST_CUT = 200
+SMALLEST_WORTH_SHARING = 0.002
 
 
 class Piece(NamedTuple):
@@ -52,12 +53,26 @@ def estimate(tree: SearchTree, classes: ClassRange, *, listing: bool, effort: fl
 
 
 def split(
-    tree: SearchTree, classes: ClassRange, seconds: float, *, listing: bool, max_bytes: float = math.inf
+    tree: SearchTree,
+    classes: ClassRange,
+    seconds: float,
+    *,
+    listing: bool,
+    max_bytes: float = math.inf,
+    at_least: int = 1,
 ) -> Iterator[Piece]:
-    """Consecutive pieces that tile `classes`. Each is worked out only when it is asked for."""
+    """Consecutive pieces that tile `classes`. Each is worked out only when it is asked for.
+
+    To make `at_least` so many, pieces shrink as far as SMALLEST_WORTH_SHARING.
+    """
     cutter = _Cutter(tree, tree.miner(), seconds, max_bytes, listing)
+    parts = [(branches, cutter.forecast(branches)) for branches in tree.branches(cutter.miner, classes)]
+    total = math.fsum(guess.totals[0] for _, guess in parts)
+    if at_least > 1:
+        cutter = cutter._replace(seconds=min(seconds, max(total / at_least, SMALLEST_WORTH_SHARING)))
+    runs = (run for branches, guess in parts for run in cutter.runs(branches, guess, total, 1.0))
     start, load, sums = classes.start, 0.0, np.zeros(4)
-    for run in cutter.runs_of(list(tree.branches(cutter.miner, classes)), 1.0):
+    for run in runs:
         if load > 0 and run.load > 0 and (load >= 1 - GRAIN / 2 or load + run.load > 1 + GRAIN):
             yield Piece(ClassRange(start, run.start), *sums.tolist())
             start, load, sums = run.start, 0.0, np.zeros(4)
@@ -96,29 +111,27 @@ class _Cutter(NamedTuple):
     max_bytes: float
     listing: bool
 
-    def runs_of(self, parts: list[Branches], share: float) -> Iterator[_Run]:
-        forecasts = [self._forecast(branches) for branches in parts]
-        total = math.fsum(guess.totals[0] for guess in forecasts)
-        for branches, guess in zip(parts, forecasts, strict=True):
-            yield from self._runs(branches, guess, share / total if total else 0.0)
+    def runs(self, branches: Branches, guess: Forecast, seconds: float, share: float) -> Iterator[_Run]:
+        """A branch that is more than a piece is estimated anew from within, and cut there.
 
-    def _runs(self, branches: Branches, guess: Forecast, share_per_second: float) -> Iterator[_Run]:
-        """A branch that is more than a piece is estimated anew from within, and cut there."""
+        So many estimated `seconds` make this `share` of the whole.
+        """
         prefix, first, end = branches
-        figures = np.vstack([guess.figures, guess.figures[0] * share_per_second])
+        figures = np.vstack([guess.figures, guess.figures[0] * (share / seconds if seconds else 0.0)])
         loads = np.maximum(figures[0] / self.seconds, figures[2] / self.max_bytes)
         grains = np.cumsum(np.minimum(loads, 1)) // GRAIN
         starts = np.flatnonzero((grains[1:] != grains[:-1]) | (loads[:-1] > 1)) + 1
         for low, high in pairwise([0, *starts.tolist(), end - first]):
             position = first + low
-            if loads[low] > 1 and position != OWN and len(prefix.path) < DEEPEST_CUT:
-                if child := self.tree.child(self.miner, prefix, position):
-                    yield from self.runs_of([child.whole], figures[3, low])
-                    continue
+            too_big = loads[low] > 1 and position != OWN and len(prefix.path) < DEEPEST_CUT
+            if too_big and (child := self.tree.child(self.miner, prefix, position)):
+                inner = self.forecast(child.whole)
+                yield from self.runs(child.whole, inner, inner.totals[0], figures[3, low])
+                continue
             sums = np.cumsum(figures[:, low:high], axis=1)[:, -1].tolist()
             yield _Run(prefix.path_of(position), max(sums[0] / self.seconds, sums[2] / self.max_bytes), sums)
 
-    def _forecast(self, branches: Branches) -> Forecast:
+    def forecast(self, branches: Branches) -> Forecast:
         probes = FEWEST_PROBES
         while True:
             guess = forecast(self.miner, branches, probes, listing=self.listing)

@@ -16,6 +16,8 @@ from apriori_home.mining.search import Search, Target
 
 # Large enough for huge pages, which halve the cost of filling fresh memory.
 BATCH_IN_MEMORY = 1 << 22
+# Small enough to stay in the cache until it is written out.
+BATCH_IN_PASSING = 1 << 19
 
 
 class SearchTree:

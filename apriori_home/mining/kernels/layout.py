@@ -12,6 +12,9 @@ WORDS = 2  # one 64-bit word per item: at most 64 baskets
 RUNNING, CANCELLED, TOO_DEEP = range(3)
 MAX_DEPTH = 1024
 
+# Of the reference core, a 2024 server processor. Fixed, so that estimates do not depend on the host.
+WORK_PER_SECOND = 3e9
+
 # A key is support << 32 | item id, so that sorting keys gives the order of the branches.
 ITEM_MASK = 2**32 - 1
 # Vector loads and stores may run this many elements past the end of an array.
@@ -81,6 +84,7 @@ class Workspace(Struct):
     listing: int
     status: int
     work: int  # roughly processor cycles, but counted the same on every machine
+    work_limit: int  # the search returns early once `work` is past this
     random: int
 
     tables: Arena

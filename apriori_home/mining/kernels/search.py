@@ -88,7 +88,7 @@ def search_branches(space: Workspace, node: Node, first: int, end: int) -> int:
     child, tables = local_node(), space.tables
     marked = mark(tables)
     for branch in range(first, end):
-        if space.status != RUNNING:
+        if space.status != RUNNING or space.work > space.work_limit:
             break
         if descend(space, node, branch, child):
             child_end, support, n_perfect = settle(space, child, space.listing != 0)

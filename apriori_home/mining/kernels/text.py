@@ -24,15 +24,20 @@ def write_lines(
     n_sets: int,
     labels: Texts,
     separator_length: int,
+    beginnings: Texts,
     endings: Texts,
-    ending_of: Int32s,
+    frames: Int32s,
     text: Bytes,
 ) -> int:
-    """Each label ends in the separator; a set's ending takes the last one's place. Returns the bytes written."""
+    """Set s stands between the beginning and the ending numbered `frames[s]`. Returns the bytes written.
+
+    Each label ends in the separator, and the ending overwrites the last one.
+    """
     size = 0
     for index in range(n_sets):
+        size += _write(text + size, beginnings, frames[index])
         for position in range(offsets[index], offsets[index + 1]):
             size += _write(text + size, labels, items[position])
         size -= separator_length
-        size += _write(text + size, endings, ending_of[index])
+        size += _write(text + size, endings, frames[index])
     return size

@@ -1,0 +1,59 @@
+"""Answering a question on this machine."""
+
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass
+
+from apriori_home.data.transactions import Transactions
+from apriori_home.mining.found import Found
+from apriori_home.mining.planning import Room, room_in_memory, within_room
+from apriori_home.mining.question import Question
+from apriori_home.mining.search import Algorithm, Search
+from apriori_home.mining.threads import Progress, Team, interruptibly
+from apriori_home.mining.top_k import commonest
+from apriori_home.mining.tree import BATCH_IN_MEMORY, BATCH_IN_PASSING, SearchTree
+
+
+@dataclass(frozen=True)
+class LocalRun:
+    transactions: Transactions
+    question: Question
+    algorithm: Algorithm = Algorithm.AUTO
+    threads: int | None = None
+    progress: Progress | None = None
+
+    def count(self) -> dict[int, int]:
+        if self.algorithm is not Algorithm.AUTO or self.question.ranks_afterwards:
+            return Found.joined(self.collect()).by_length()
+        return Team(self._tree(self._search()), self.threads, self.progress).count()
+
+    def collect(self) -> list[Found]:
+        """The whole answer in memory, in an order that does not depend on which thread was quicker."""
+        batches = self._answer(room_in_memory(), BATCH_IN_MEMORY)
+        return [found for _, found in sorted(batches, key=lambda batch: batch[0])]
+
+    def stream(self, room: Room) -> Iterator[Found]:
+        return (found for _, found in self._answer(room, BATCH_IN_PASSING))
+
+    def _answer(self, room: Room, batch_items: int) -> Iterator[tuple[int, Found]]:
+        batches = self._batches(self._search(), room, batch_items)
+        if self.question.ranks_afterwards and self.question.top_k:
+            return iter([(0, commonest((found for _, found in batches), self.question.top_k))])
+        return batches
+
+    def _batches(self, search: Search, room: Room, batch_items: int) -> Iterator[tuple[int, Found]]:
+        rows = self.transactions.rows
+        if self.algorithm is not Algorithm.AUTO:
+            from apriori_home.mining.classic import mine_classic
+
+            yield 0, mine_classic(self.algorithm, rows, search, int(room_in_memory().n_bytes))
+            return
+        tree = self._tree(search)
+        with closing(Team(tree, self.threads, self.progress).batches(batch_items)) as batches:
+            yield from within_room(batches, rows, tree, room)
+
+    def _search(self) -> Search:
+        return self.question.resolve(self.transactions)
+
+    def _tree(self, search: Search) -> SearchTree:
+        return interruptibly(lambda: SearchTree(self.transactions.rows, search))

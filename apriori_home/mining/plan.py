@@ -1,0 +1,103 @@
+"""What a question would take, beside a few other thresholds, and whether a grid would help."""
+
+import math
+from dataclasses import dataclass, replace
+
+from apriori_home.mining.forecast import listing_seconds
+from apriori_home.mining.found import BYTES_PER_ITEM, BYTES_PER_SET
+from apriori_home.mining.planning import measure
+from apriori_home.mining.rows import Rows
+from apriori_home.mining.search import Search
+from apriori_home.mining.threads import interruptibly, usable_cores
+from apriori_home.mining.tree import SearchTree
+from apriori_home.wording import rough_duration, rough_number, rough_size
+
+WORKUNIT_SECONDS = 600
+# Below this wait, sending data out and validating results takes longer than mining here.
+WORTH_A_GRID = 600
+# About what one PostgreSQL server loads and indexes.
+STORED_SETS_PER_SECOND = 200_000
+OTHER_THRESHOLDS = (4, 2, 1.25, 0.8, 0.5)
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """Times are CPU-seconds on one recent server core; `n_bytes` is the answer's size in memory."""
+
+    min_count: int
+    support: float
+    itemsets: float
+    exact: bool
+    n_bytes: float
+    counting_seconds: float
+    listing_seconds: float
+    workunits: int
+
+
+@dataclass(frozen=True)
+class Plan:
+    asked: Outlook
+    others: tuple[Outlook, ...]
+    grid_pays: bool
+    advice: str
+
+    def __str__(self) -> str:
+        table = [("", "min count", "support", "itemsets", "in memory", "to count", "to list", "workunits")]
+        for outlook in sorted([self.asked, *self.others], key=lambda outlook: -outlook.min_count):
+            exact = outlook.exact and outlook.itemsets < 1e15
+            table.append(
+                (
+                    "asked" if outlook is self.asked else "",
+                    f"{outlook.min_count:,}",
+                    f"{100 * outlook.support:.3g}%",
+                    f"{outlook.itemsets:,}" if exact else f"~{rough_number(outlook.itemsets)}",
+                    rough_size(outlook.n_bytes),
+                    rough_duration(outlook.counting_seconds),
+                    rough_duration(outlook.listing_seconds),
+                    rough_number(outlook.workunits),
+                )
+            )
+        widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+        lines = ["  ".join(map(str.rjust, row, widths)) for row in table]
+        note = (
+            f"~ marks an estimate. Times are for one core; a workunit is {rough_duration(WORKUNIT_SECONDS)}."
+        )
+        return "\n".join([*lines, "", note, self.advice])
+
+
+def make_plan(rows: Rows, search: Search) -> Plan:
+    asked = _outlook(rows, search, effort=0.6)
+    thresholds = {round(search.min_count * factor) for factor in OTHER_THRESHOLDS} - {search.min_count}
+    others = [
+        replace(search, min_count=n) for n in sorted(thresholds, reverse=True) if 1 <= n <= rows.n_baskets
+    ]
+    return Plan(asked, tuple(_outlook(rows, other, effort=0.1) for other in others), *_advice(asked))
+
+
+def _outlook(rows: Rows, search: Search, effort: float) -> Outlook:
+    size = measure(interruptibly(lambda: SearchTree(rows, search)), effort)
+    return Outlook(
+        min_count=search.min_count,
+        support=search.min_count / max(rows.n_baskets, 1),
+        itemsets=size.itemsets,
+        exact=size.exact,
+        n_bytes=BYTES_PER_SET * size.itemsets + BYTES_PER_ITEM * size.items,
+        counting_seconds=size.seconds,
+        listing_seconds=size.seconds + listing_seconds(size.itemsets, size.items),
+        workunits=max(math.ceil(size.seconds / WORKUNIT_SECONDS), 1),
+    )
+
+
+def _advice(asked: Outlook) -> tuple[bool, str]:
+    cores = usable_cores()
+    counting, listing = asked.counting_seconds / cores, asked.listing_seconds / cores
+    storing = asked.itemsets / STORED_SETS_PER_SECOND
+    here = f"on the {cores} cores here" if cores > 1 else "on the one core here"
+    if counting < WORTH_A_GRID:
+        times = f"counting takes {rough_duration(counting)} and listing {rough_duration(listing)}"
+        return False, f"The grid is not worth it: {here}, {times}."
+    search = f"the search takes {rough_duration(counting)} {here}"
+    if storing > listing:
+        stored = f"storing the sets in PostgreSQL would take {rough_duration(storing)}"
+        return True, f"The grid is worth it with --count only: {search}, but {stored}."
+    return True, f"The grid is worth it: {search}, and the answer is small beside that."

@@ -1,0 +1,141 @@
+"""A question as people ask it: with labels and shares."""
+
+import difflib
+import math
+import operator
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from fractions import Fraction
+from typing import TYPE_CHECKING, Any, Self
+
+from apriori_home.errors import InputError
+from apriori_home.mining.search import Search, Target, choose
+
+if TYPE_CHECKING:
+    from apriori_home.data.transactions import Transactions
+
+Share = str | float | Fraction | Decimal
+Labels = str | int | Iterable[str | int]
+
+LONGEST_SHARE = 100
+
+
+@dataclass(frozen=True)
+class Question:
+    min_support: Fraction | None = None
+    min_count: int | None = None
+    top_k: int | None = None
+    target: Target = Target.ALL
+    min_length: int = 1
+    max_length: int | None = None
+    require: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+
+    @classmethod
+    def of(
+        cls,
+        *,
+        min_support: Share | None = None,
+        min_count: int | None = None,
+        top_k: int | None = None,
+        target: str = "all",
+        min_length: int = 1,
+        max_length: int | None = None,
+        require: Labels = (),
+        exclude: Labels = (),
+    ) -> Self:
+        """From options as they are typed or passed."""
+        share = None if min_support is None else _exact_share(min_support)
+        kind = choose(Target, target, "--target")
+        return cls(share, min_count, top_k, kind, min_length, max_length, _labels(require), _labels(exclude))
+
+    def __post_init__(self) -> None:
+        for name in ("min_count", "top_k", "min_length", "max_length"):
+            if (value := getattr(self, name)) is not None:
+                object.__setattr__(self, name, _positive(value, "--" + name.replace("_", "-")))
+        has_threshold = self.min_support is not None or self.min_count is not None
+        if self.min_support is not None and self.min_count is not None:
+            raise InputError("--min-support and --min-count say the same thing; give only one")
+        if not has_threshold and self.top_k is None:
+            raise InputError("no threshold was given; add --min-support 1%, --min-count 10 or --top-k 100")
+        if not has_threshold and self.target is Target.MAXIMAL:
+            raise InputError(
+                "what is maximal depends on a threshold; add --min-support or --min-count to --top-k"
+            )
+        if self.max_length is not None and self.max_length < max(self.min_length, len(self.require)):
+            raise InputError(f"no set fits --max-length {self.max_length}; raise it, or ask for fewer items")
+        if both := set(self.require) & set(self.exclude):
+            raise InputError(f"{min(both)!r} is both required and excluded; leave out one of the two")
+
+    @property
+    def ranks_afterwards(self) -> bool:
+        """Maximal sets change with the threshold, so their top k can only be picked from the finished result."""
+        return self.top_k is not None and self.target is Target.MAXIMAL
+
+    def resolve(self, transactions: "Transactions") -> Search:
+        min_count = self.min_count or max(math.ceil((self.min_support or 0) * len(transactions)), 1)
+        required, excluded = _ids(self.require, transactions), _ids(self.exclude, transactions)
+        search = Search(min_count, self.target, self.min_length, self.max_length, required, excluded)
+        if self.top_k is None or self.ranks_afterwards:
+            return search
+        from apriori_home.mining.top_k import kth_count
+
+        return replace(search, min_count=kth_count(transactions.rows, search, self.top_k))
+
+    def describe(self) -> str:
+        parts = [
+            f"{self.target} itemsets",
+            self.top_k and f"the top {self.top_k:,}",
+            self.min_support and f"support at least {float(100 * self.min_support):.10g}%",
+            self.min_count and f"count at least {self.min_count:,}",
+            self.min_length > 1 and f"at least {self.min_length} items",
+            self.max_length and f"at most {self.max_length} items",
+            self.require and "with " + " and ".join(map(repr, self.require)),
+            self.exclude and "without " + " or ".join(map(repr, self.exclude)),
+        ]
+        return ", ".join(str(part) for part in parts if part)
+
+
+def _exact_share(given: Share) -> Fraction:
+    """The decimal as written: 0.56 is 56/100, not the float just above it."""
+    text = str(given).strip()
+    number = text.removesuffix("%").strip()
+    try:
+        if len(text) > LONGEST_SHARE or (
+            "/" not in number and abs(Decimal(number).adjusted()) > LONGEST_SHARE
+        ):
+            raise ValueError
+        share = Fraction(number) / (100 if text.endswith("%") else 1)
+    except (ArithmeticError, ValueError):
+        raise InputError(f"--min-support {text[:40]!r} is not a share; write it like 0.01 or 1%") from None
+    if not 0 < share <= 1:
+        raise InputError(
+            f"--min-support must be above 0 and at most 1 (100%), not {text}; "
+            "write a share like 0.01 or 1%, or give a number of baskets with --min-count"
+        )
+    return share
+
+
+def _positive(value: Any, option: str) -> int:
+    if isinstance(value, bool) or not hasattr(value, "__index__") or value < 1:
+        raise InputError(f"{option} must be a whole number of at least 1, not {value!r}")
+    return operator.index(value)
+
+
+def _labels(given: Labels) -> tuple[str, ...]:
+    several = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    return tuple(dict.fromkeys(str(label).strip() for label in several))
+
+
+def _ids(labels: tuple[str, ...], transactions: "Transactions") -> tuple[int, ...]:
+    if not labels:
+        return ()
+    known = {label: item for item, label in enumerate(transactions.labels.to_pylist())}
+    for label in labels:
+        if label not in known:
+            similar = [other for other in known if other.casefold() == label.casefold()]
+            similar = similar or difflib.get_close_matches(label, list(known)[:20_000], n=1)
+            remedy = f"did you mean {similar[0]!r}?" if similar else "check its spelling"
+            raise InputError(f"no basket holds the item {label!r}; {remedy}")
+    return tuple(sorted(known[label] for label in labels))

@@ -1,0 +1,3 @@
+from apriori_cli.main import main
+
+main()

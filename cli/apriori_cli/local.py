@@ -1,0 +1,96 @@
+"""The commands that work on a file, with no project."""
+
+import dataclasses
+import json
+import logging
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, Typer
+
+from apriori_cli.options import (
+    EngineOptions,
+    InputOptions,
+    OutputOptions,
+    QuestionOptions,
+    with_option_groups,
+)
+from apriori_cli.progress import progress_bar
+from apriori_home.errors import InputError
+from apriori_home.patterns.destination import check_writable
+from apriori_home.patterns.formats import Format, format_for
+
+app = Typer()
+
+File = Annotated[Path, Argument(help="The baskets, or - for standard input.", show_default=False)]
+
+
+@app.command()
+@with_option_groups
+def mine(
+    file: File,
+    asked: QuestionOptions,
+    source: InputOptions,
+    engine: EngineOptions,
+    written: OutputOptions,
+    count: Annotated[bool, Option("--count", help="Count the sets by length; list nothing.")] = False,
+) -> None:
+    """Find the frequent itemsets of a file, here and now."""
+    question, output, format = asked.question(), written.output, format_for(written.output, written.format)
+    check_writable(output)
+    if output and output.is_file() and file.exists() and output.samefile(file):
+        raise InputError(f"{output} is the input file; write the result to another")
+
+    from apriori_home.mining.local import LocalRun
+    from apriori_home.patterns.counts import Counts
+    from apriori_home.patterns.export import (
+        check_count_format,
+        on_terminal,
+        room_for,
+        write_counts,
+        write_itemsets,
+    )
+    from apriori_home.patterns.itemsets import Itemsets
+
+    if count:
+        check_count_format(format)
+    transactions = source.read(file)
+    lines_scroll_by = on_terminal(output) and not count and format is not Format.TABLE
+    with progress_bar(not lines_scroll_by) as progress:
+        run = LocalRun(transactions, question, engine.algorithm, engine.threads, progress)
+        if count:
+            write_counts(Counts(run.count()), output, format)
+            return
+        labels, n_baskets = transactions.labels, len(transactions)
+        batches = run.stream(room_for(transactions, output, format))
+        n_sets = write_itemsets((Itemsets(found, labels, n_baskets) for found in batches), output, format)
+    if output or not n_sets:
+        place = f" Wrote {output}." if output else ""
+        logging.getLogger("apriori_home").info("Found %s itemsets.%s", f"{n_sets:,}", place)
+
+
+@app.command()
+@with_option_groups
+def plan(
+    file: File,
+    asked: QuestionOptions,
+    source: InputOptions,
+    format: Annotated[
+        Format, Option(help="table, or jsonl for one object per threshold.", metavar="FORMAT")
+    ] = Format.TABLE,
+) -> None:
+    """Estimate how many itemsets there are, how long mining takes, and whether the grid is worth it."""
+    question = asked.question()
+    if format not in (Format.TABLE, Format.JSONL):
+        raise InputError(f"a plan cannot be written as {format}; use --format table or jsonl")
+
+    from apriori_home.mining.plan import make_plan
+
+    transactions = source.read(file)
+    made = make_plan(transactions.rows, question.resolve(transactions))
+    if format is Format.TABLE:
+        print(made)
+        return
+    print(json.dumps(dataclasses.asdict(made.asked) | {"grid_pays": made.grid_pays, "advice": made.advice}))
+    for other in made.others:
+        print(json.dumps(dataclasses.asdict(other)))

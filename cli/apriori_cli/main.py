@@ -1,0 +1,55 @@
+"""The apriori-home command."""
+
+import logging
+import os
+import sys
+
+from typer import Typer
+
+from apriori_cli import local
+from apriori_home.errors import AprioriError, InputError
+
+INTERRUPTED = 130
+
+app = Typer(
+    help="Frequent itemsets, on this machine or on a BOINC grid.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+app.add_typer(local.app)
+try:
+    from apriori_cli import project
+
+    app.add_typer(project.app)
+except ImportError:
+    pass
+
+
+def main() -> None:
+    _run(sys.argv[1:])
+
+
+def workgen_main() -> None:
+    _run(["submit", *sys.argv[1:]])
+
+
+def _run(arguments: list[str]) -> None:
+    # Nothing here multiplies matrices, and starting OpenBLAS's threads costs more than mining a small file.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    log = logging.getLogger("apriori_home")
+    log.setLevel(logging.INFO)
+    logging.basicConfig(format="%(message)s")
+    try:
+        app(arguments, prog_name="apriori-home")
+    except AprioriError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, InputError) else 1)
+    except MemoryError:
+        sys.exit("Error: out of memory; raise the threshold, or use fewer --threads")
+    except SystemExit as leaving:
+        if leaving.code == INTERRUPTED:
+            # A thread may still be inside a kernel, whose code an orderly exit would free under it.
+            sys.stderr.flush()
+            os._exit(INTERRUPTED)
+        raise

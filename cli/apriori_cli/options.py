@@ -1,0 +1,112 @@
+"""The groups of options that several commands share."""
+
+import dataclasses
+import functools
+import inspect
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+from apriori_home.data.layout import Layout
+from apriori_home.mining.question import Question
+from apriori_home.mining.search import Algorithm, Target
+from apriori_home.patterns.formats import Format
+
+if TYPE_CHECKING:
+    from apriori_home.data.transactions import Transactions
+
+
+def _options_of(panel: str) -> Callable[..., Any]:
+    def option(help: str, metavar: str | None = None, *names: str) -> Any:
+        return Option(*names, help=help, metavar=metavar, rich_help_panel=panel, case_sensitive=False)
+
+    return option
+
+
+_input, _question, _engine, _output = map(_options_of, ["Input", "Question", "Engine", "Output"])
+
+
+def _given(options: Any) -> dict[str, Any]:
+    return {name: value for name, value in vars(options).items() if value is not None}
+
+
+@dataclass
+class InputOptions:
+    layout: Annotated[Layout | None, _input("How baskets lie in the file, where that is not clear.")] = None
+    basket_column: Annotated[
+        list[str] | None, _input("Column that names the basket. Repeatable.", "NAME")
+    ] = None
+    item_column: Annotated[str | None, _input("Column that names the item.", "NAME")] = None
+    drop_item: Annotated[list[str] | None, _input("Remove this item from the data. Repeatable.", "ITEM")] = (
+        None
+    )
+    separator: Annotated[
+        str | None, _input("What stands between items or cells, where that is not clear.", "CHAR")
+    ] = None
+    encoding: Annotated[str | None, _input("The text encoding, if not UTF-8.", "NAME")] = None
+
+    def read(self, file: Path) -> "Transactions":
+        from apriori_home.data.reading import read
+
+        transactions = read(file, **_given(self))
+        logging.getLogger("apriori_home").info("%s", transactions.describe())
+        return transactions
+
+
+@dataclass
+class QuestionOptions:
+    min_support: Annotated[str | None, _question("Least share of baskets, as 0.01 or 1%.", "SHARE")] = None
+    min_count: Annotated[int | None, _question("Least number of baskets.", "N")] = None
+    top_k: Annotated[int | None, _question("The K commonest sets, and all that tie with the last.", "K")] = (
+        None
+    )
+    target: Annotated[Target, _question("Which of the frequent sets.")] = Target.ALL
+    min_length: Annotated[int | None, _question("Only sets of at least N items.", "N")] = None
+    max_length: Annotated[int | None, _question("Only sets of at most N items.", "N")] = None
+    require: Annotated[list[str] | None, _question("Only sets with this item. Repeatable.", "ITEM")] = None
+    exclude: Annotated[list[str] | None, _question("Only sets without this item. Repeatable.", "ITEM")] = None
+
+    def question(self) -> Question:
+        return Question.of(**_given(self))
+
+
+@dataclass
+class EngineOptions:
+    algorithm: Annotated[Algorithm, _engine("The engine, or a textbook algorithm.")] = Algorithm.AUTO
+    threads: Annotated[int | None, _engine("How many cores to use; all by default.", "N")] = None
+
+
+@dataclass
+class OutputOptions:
+    output: Annotated[
+        Path | None, _output("Write here, not to standard output.", "FILE", "--output", "-o")
+    ] = None
+    format: Annotated[Format | None, _output("By default the extension of -o decides, else a table.")] = None
+
+
+def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """Shows Typer the fields of each parameter that is a dataclass, and gathers them again for the call."""
+    parameters, groups = [], {}
+    for parameter in inspect.signature(command, eval_str=True).parameters.values():
+        if isinstance(parameter.annotation, type) and dataclasses.is_dataclass(parameter.annotation):
+            groups[parameter.name] = parameter.annotation
+            parameters += inspect.signature(parameter.annotation).parameters.values()
+        else:
+            parameters.append(parameter)
+
+    @functools.wraps(command)
+    def flattened(**values: Any) -> None:
+        gathered = {
+            name: group(**{field.name: values.pop(field.name) for field in dataclasses.fields(group)})
+            for name, group in groups.items()
+        }
+        command(**values, **gathered)
+
+    keywords = [parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY) for parameter in parameters]
+    flattened.__signature__ = inspect.Signature(keywords)  # type: ignore[attr-defined]
+    flattened.__annotations__ = {parameter.name: parameter.annotation for parameter in keywords}
+    return flattened
