@@ -1,20 +1,22 @@
 """The front door: any source becomes Transactions."""
 
-import csv
-import json
-import lzma
 import os
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
+from apriori_home.data.assembly import RawBaskets, assemble
+from apriori_home.data.codes import Coded
+from apriori_home.data.files import read_file
+from apriori_home.data.frames import read_frame
 from apriori_home.data.layout import Layout
+from apriori_home.data.objects import is_collection, item_text, read_array, read_iterable, read_matrix
+from apriori_home.data.options import Options
 from apriori_home.data.transactions import Transactions
 from apriori_home.errors import InputError
-from apriori_home.mining.rows import Rows
+
+_SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 
 
 def read(
@@ -27,45 +29,51 @@ def read(
     separator: str | None = None,
     encoding: str = "utf-8",
 ) -> Transactions:
-    """Read a path or an iterable of baskets."""
-    if isinstance(source, Transactions):
-        return source
-    if isinstance(source, str | os.PathLike):
-        source = _baskets_in(Path(source), _several(basket_column), item_column, separator, encoding)
-    dropped = {"", *_several(drop_item)}
-    baskets = [{str(item).strip() for item in basket} - dropped for basket in source]
-    labels = sorted(set().union(*baskets))
-    if all(label.isdecimal() for label in labels):
-        labels.sort(key=int)
-    ids = {label: number for number, label in enumerate(labels)}
-    items = np.array([item for basket in baskets for item in sorted(map(ids.__getitem__, basket))], np.int32)
-    offsets = np.cumsum([0, *map(len, baskets)], dtype=np.int64)
-    return Transactions(
-        Rows(offsets, items, np.ones(len(baskets), np.int32), len(ids)), pa.array(labels, pa.string())
+    """Read baskets from a path ("-" for standard input), an iterable of baskets, a frame or a matrix.
+
+    The layout and the separator are recognised where there is no doubt. Otherwise InputError names the
+    option to give. `basket_column` and `drop_item` take one name or several.
+
+    >>> read([["tea", "milk"], ["tea", "bag"]], drop_item="bag")
+    <Transactions: 2 baskets over 2 items>
+    """
+    if layout is not None and layout not in list(Layout):
+        raise InputError(f"There is no layout {layout!r}. Choose from {', '.join(Layout)}.")
+    options = Options(
+        layout=None if layout is None else Layout(layout),
+        basket_columns=_several(basket_column),
+        item_column=None if item_column is None else str(item_column),
+        dropped=_several(drop_item),
+        separator=separator and _SEPARATOR_NAMES.get(separator, separator),
+        encoding=encoding,
     )
-
-
-def _several(names: str | Iterable[str]) -> tuple[str, ...]:
-    return (names,) if isinstance(names, str) else tuple(names)
-
-
-def _baskets_in(
-    path: Path, keys: tuple[str, ...], item: str | None, separator: str | None, encoding: str
-) -> Iterable[list[str]]:
+    if isinstance(source, Transactions) and not options.dropped:
+        return source
+    path = os.fsdecode(source) if isinstance(source, str | os.PathLike) else None
+    prefix = "" if path is None else "standard input: " if path == "-" else f"{path}: "
     try:
-        content = lzma.decompress(path.read_bytes()) if path.suffix == ".xz" else path.read_bytes()
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
-    lines = [line for line in content.decode(encoding).splitlines() if line.strip()]
-    if ".jsonl" in path.suffixes:
-        return map(json.loads, lines)
-    if ".csv" not in path.suffixes:
-        return [line.split(separator) for line in lines]
-    if lines[0] == "basket,item":
-        keys, item = ("basket",), "item"
-    if not item:
-        return csv.reader(lines, delimiter=separator or ",")
-    baskets: dict[tuple[str, ...], list[str]] = {}
-    for row in csv.DictReader(lines, delimiter=separator or ","):
-        baskets.setdefault(tuple(row[key] for key in keys), []).append(row[item])
-    return baskets.values()
+        raw = _read_object(source, options) if path is None else read_file(path, options)
+        return assemble(raw, options.dropped)
+    except InputError as error:
+        raise InputError(f"{prefix}{error}") from error.__cause__
+    except UnicodeEncodeError as error:
+        raise InputError(f"{prefix}A label holds half of a Unicode character. Repair that label.") from error
+
+
+def _several(names: Any) -> tuple[str, ...]:
+    if names is None:
+        return ()
+    return tuple(map(item_text, names if is_collection(names) else [names]))
+
+
+def _read_object(source: Any, options: Options) -> RawBaskets:
+    if isinstance(source, Transactions):
+        rows = source.rows
+        return RawBaskets(rows.offsets.copy(), Coded(rows.items.copy(), source.labels), source.layout)
+    if any(hasattr(source, mark) for mark in ("iloc", "__arrow_c_stream__", "__arrow_c_array__")):
+        return read_frame(source, options)
+    if hasattr(source, "tocoo"):
+        return read_matrix(source, options)
+    if isinstance(source, np.ndarray) and source.ndim == 2:
+        return read_array(source, options)
+    return read_iterable(source, options)

@@ -4,12 +4,24 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from apriori_home.data.bridge import to_texts
+from apriori_home.data.codes import stretches
+from apriori_home.data.labels import tidy
 from apriori_home.data.layout import Layout
+from apriori_home.data.wording import counted, shown
 from apriori_home.mining.rows import Rows
 
+_LAYOUT_IN_WORDS = {
+    Layout.BASKETS: "one basket a row",
+    Layout.PAIRS: "basket-item pairs",
+    Layout.ONEHOT: "one-hot table",
+}
+_LABELS_SHOWN = 3
 
-@dataclass(frozen=True, eq=False)
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Transactions:
     """Baskets of text items. Item id i has `labels[i]`; ids follow the order in which labels are shown."""
 
@@ -20,10 +32,27 @@ class Transactions:
     def __len__(self) -> int:
         return self.rows.n_baskets
 
+    def __repr__(self) -> str:
+        return f"<Transactions: {self._size()}>"
+
+    def item_id(self, label: str) -> int | None:
+        """The id of a label as a person typed it, or None if no basket holds it."""
+        item: int | None = pc.index_in(tidy(to_texts([label])), value_set=self.labels)[0].as_py()
+        return item
+
     def describe(self) -> str:
         """One line from which a person can tell whether the data was understood."""
-        occurrences = np.bincount(self.rows.items, minlength=self.rows.n_items)
-        commonest = [
-            repr(self.labels[int(item)].as_py()) for item in np.argsort(-occurrences, kind="stable")[:3]
-        ]
-        return f"Read {len(self):,} baskets of {self.rows.n_items:,} items ({self.layout}); commonest: {', '.join(commonest)}"
+        line = f"Read {self._size()} ({_LAYOUT_IN_WORDS[self.layout]})"
+        if empty := int(self.rows.weights[self.rows.offsets[1:] == self.rows.offsets[:-1]].sum()):
+            line += f", {empty:,} of them empty"
+        commonest = ", ".join(shown(self.labels[item].as_py()) for item in self._commonest_items())
+        return f"{line}; commonest: {commonest}" if commonest else line
+
+    def _size(self) -> str:
+        return f"{counted(len(self), 'basket')} over {counted(self.rows.n_items, 'item')}"
+
+    def _commonest_items(self) -> list[int]:
+        rows_holding = np.zeros(self.rows.n_items, np.int64)
+        for stretch in stretches(self.rows.items):
+            np.add.at(rows_holding, stretch, 1)
+        return [int(item) for item in np.argsort(-rows_holding, kind="stable")[:_LABELS_SHOWN]]

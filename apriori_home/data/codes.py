@@ -1,0 +1,91 @@
+"""Long columns of text held as four-byte codes."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from apriori_home.arrays import Int32Array
+from apriori_home.data.bridge import to_arrow, to_integers, to_texts
+
+# Passes over all codes go a stretch at a time, so that their temporary arrays stay in the processor's cache.
+STRETCH = 1 << 16
+
+
+class Coded(NamedTuple):
+    """Value i of the column is `texts[codes[i]]`. The codes may be overwritten by whoever takes them."""
+
+    codes: Int32Array
+    texts: pa.StringArray
+
+    def without_unused(self) -> "Coded":
+        return Coded(self.codes, self.texts.take(to_arrow(_close_gaps(self.codes))))
+
+
+class Coder:
+    """Takes a column in pieces, and keeps each distinct text once."""
+
+    def __init__(self) -> None:
+        self._codes = bytearray()
+        self._known = to_texts([])
+        self._waiting: list[pa.StringArray] = []
+        self._waiting_count = 0
+        self._only_numbers = True
+
+    def add_numbers(self, numbers: Int32Array) -> None:
+        """Add the decimal texts of small numbers. Until other text arrives, each is its own code."""
+        if self._only_numbers:
+            self._codes += numbers.data
+        else:
+            self.add(to_arrow(numbers).cast(pa.string()))
+
+    def add(self, texts: pa.StringArray) -> None:
+        self._spell_numbers()
+        self._waiting.append(texts)
+        self._waiting_count += len(texts)
+        # Encoding hashes the known texts again. Waiting for more new ones than that keeps the total linear.
+        if self._waiting_count >= max(STRETCH, 4 * len(self._known)):
+            self._encode_waiting()
+
+    def finish(self) -> Coded:
+        self._spell_numbers()
+        if self._waiting:
+            self._encode_waiting()
+        return Coded(np.frombuffer(self._codes, np.int32), self._known)
+
+    def _spell_numbers(self) -> None:
+        if self._only_numbers:
+            self._known = to_arrow(_close_gaps(np.frombuffer(self._codes, np.int32))).cast(pa.string())
+            self._only_numbers = False
+
+    def _encode_waiting(self) -> None:
+        # Arrow numbers texts in order of first appearance, so the known ones keep their codes.
+        encoded = pa.chunked_array([self._known, *self._waiting]).dictionary_encode()
+        for chunk in encoded.slice(len(self._known)).chunks:
+            self._codes += to_integers(chunk.indices).data
+            self._known = chunk.dictionary
+        self._waiting, self._waiting_count = [], 0
+
+
+def stretches(values: Int32Array) -> Iterator[Int32Array]:
+    return (values[start : start + STRETCH] for start in range(0, len(values), STRETCH))
+
+
+def recode(codes: Int32Array, new_codes: Int32Array) -> None:
+    """Replace each code c by `new_codes[c]`, in place."""
+    if not np.array_equal(new_codes, np.arange(len(new_codes))):
+        for stretch in stretches(codes):
+            stretch[:] = new_codes.take(stretch)
+
+
+def _close_gaps(codes: Int32Array) -> Int32Array:
+    """Renumber codes from 0 in place, keeping their order, and return the old ones that were in use."""
+    used = np.zeros(codes.max(initial=-1) + 1, np.bool_)
+    for stretch in stretches(codes):
+        used[stretch.astype(np.intp)] = True
+    old_codes = np.flatnonzero(used).astype(np.int32)
+    new_codes = np.zeros(len(used), np.int32)
+    new_codes[old_codes] = np.arange(len(old_codes))
+    recode(codes, new_codes)
+    return old_codes
