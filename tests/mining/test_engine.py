@@ -1,0 +1,174 @@
+import math
+from collections import Counter
+from itertools import pairwise
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from apriori_home.errors import TooLargeError
+from apriori_home.mining.classes import PAST_LAST, WHOLE_SEARCH, ClassRange
+from apriori_home.mining.reduction import item_counts, reduce_rows
+from apriori_home.mining.search import Search, Target
+from apriori_home.mining.splitter import bisect, split
+from apriori_home.mining.threads import Team
+from apriori_home.mining.tree import SearchTree
+from brute_force import brute_force, tidset_eclat
+from made_data import random_baskets, rows_of
+
+N_ITEMS = 10
+item_ids = st.integers(0, N_ITEMS - 1)
+paths = st.lists(st.integers(0, 5), min_size=1, max_size=4).map(tuple)
+
+
+@st.composite
+def small_problems(draw):
+    """Weights above 64 take the search through bitmaps, and the rest through single words."""
+    baskets = draw(st.lists(st.sets(item_ids).map(list), max_size=25))
+    heaviest = draw(st.sampled_from([1, 5, 300]))
+    weights = [draw(st.integers(1, heaviest)) for _ in baskets]
+    min_length = draw(st.sampled_from([1, 1, 2, 4]))
+    chosen = draw(st.lists(item_ids, max_size=4, unique=True))
+    n_required = draw(st.integers(0, min(len(chosen), 2)))
+    search = Search(
+        min_count=draw(st.integers(1, max(sum(weights) // 3, 1))),
+        target=draw(st.sampled_from(Target)),
+        min_length=min_length,
+        max_length=draw(st.none() | st.integers(min_length, 6)),
+        required=tuple(chosen[:n_required]),
+        excluded=tuple(chosen[n_required:]),
+    )
+    repeated = [basket for basket, weight in zip(baskets, weights, strict=True) for _ in range(weight)]
+    return SearchTree(rows_of(baskets, weights, N_ITEMS), search), brute_force(repeated, **vars(search))
+
+
+def ranges_between(cuts):
+    return [ClassRange(*bounds) for bounds in pairwise([(), *sorted(set(cuts)), (PAST_LAST,)])]
+
+
+def assert_ranges_hold(tree, ranges, expected):
+    assert WHOLE_SEARCH.is_tiled_by(ranges)
+    listed = []
+    for classes in ranges:
+        found = tree.collect(classes, math.inf)
+        assert tree.count(classes) == found.by_length()
+        listed += found
+    assert sorted(listed) == sorted(expected.items())
+
+
+@settings(max_examples=600)
+@given(small_problems(), st.lists(paths, max_size=6))
+def test_any_cuts_give_the_brute_force_answer(problem, cuts):
+    assert_ranges_hold(problem[0], ranges_between(cuts), problem[1])
+
+
+@settings(max_examples=150)
+@given(small_problems(), st.sampled_from([1e-8, 3e-7]), st.booleans())
+def test_the_splitters_cuts_give_the_brute_force_answer(problem, seconds, listing):
+    tree, expected = problem
+    pieces = list(split(tree, WHOLE_SEARCH, seconds, listing=listing))
+    assert_ranges_hold(tree, [piece.classes for piece in pieces], expected)
+
+
+@settings(max_examples=60)
+@given(small_problems())
+def test_bisecting_ends_at_single_itemsets(problem):
+    tree, expected = problem
+
+    def leaves(classes):
+        if sum(tree.count(classes).values()) < 2:
+            return [classes]
+        parts = bisect(tree, classes)
+        assert len(parts) > 1
+        return [leaf for part in parts for leaf in leaves(part)]
+
+    assert_ranges_hold(tree, leaves(WHOLE_SEARCH), expected)
+
+
+# Between them: occurrence lists within lists, rows of several words, long bitmaps and merging anew.
+SHAPES = {
+    "sparse": ({"n_baskets": 3000, "n_items": 400, "length": 6, "skew": 1.0}, 4),
+    "long rows": ({"n_baskets": 500, "n_items": 1500, "length": 25, "skew": 0.3}, 4),
+    "wide": ({"n_baskets": 6000, "n_items": 150, "length": 30, "skew": 0.5}, 330),
+    "dense": ({"n_baskets": 8000, "n_items": 30, "length": 30, "skew": 0.6}, 2000),
+    "few rows": ({"n_baskets": 50, "n_items": 500, "length": 60, "skew": 0.0}, 4),
+}
+
+
+@pytest.mark.parametrize("target", Target)
+@pytest.mark.parametrize("shape", SHAPES)
+def test_larger_data_in_every_form(shape, target):
+    arguments, min_count = SHAPES[shape]
+    baskets = random_baskets(seed=7, **arguments)
+    expected = tidset_eclat(baskets, min_count, target)
+    assert len(expected) > 400
+    rows = rows_of(baskets)
+    cuts = np.random.default_rng(1).integers(0, [25, 10, 5], (12, 3)).tolist()
+    cuts = [tuple(cut[: 1 + index % 3]) for index, cut in enumerate(cuts)]
+    assert_ranges_hold(SearchTree(rows, Search(min_count, target)), ranges_between(cuts), expected)
+
+    required, *excluded = np.argsort(-item_counts(rows), kind="stable")[:3].tolist()
+    narrowed = Search(min_count, target, 2, 3, (required,), tuple(excluded))
+    selected = {
+        items: count
+        for items, count in expected.items()
+        if required in items and not set(excluded) & set(items) and 2 <= len(items) <= 3
+    }
+    merged = reduce_rows(rows, np.arange(rows.n_items, dtype=np.int32))
+    assert_ranges_hold(SearchTree(merged, narrowed), ranges_between(cuts), selected)
+
+
+@pytest.mark.parametrize("target", Target)
+def test_threads_find_what_one_thread_finds(target):
+    tree = SearchTree(rows_of(random_baskets(3, 20_000, 300, 12, 0.8)), Search(12, target))
+    alone = tree.collect(WHOLE_SEARCH, math.inf)
+    batches = list(Team(tree, 5).batches(1 << 14))
+    assert len({number for number, _ in batches}) > 3
+    assert sorted(itemset for _, found in batches for itemset in found) == sorted(alone)
+    assert Team(tree, 3).count() == alone.by_length()
+
+
+def test_counts_are_exact_beyond_64_bits():
+    tree = SearchTree(rows_of([range(200), range(150, 300), range(150, 200)]), Search(1))
+    expected = {k: math.comb(200, k) + math.comb(150, k) - math.comb(50, k) for k in range(1, 201)}
+    assert tree.count(WHOLE_SEARCH) == expected
+    assert Team(tree, 2).count() == expected
+
+
+def test_weights_up_to_the_limit_are_exact():
+    tree = SearchTree(rows_of([[0, 1], [0, 2], [1, 2]], [2**30 - 1, 2**29, 2**29 - 9]), Search(2**29))
+    counts = {(0,): 3 * 2**29 - 1, (1,): 3 * 2**29 - 10, (2,): 2**30 - 9, (0, 1): 2**30 - 1, (0, 2): 2**29}
+    assert dict(tree.collect(WHOLE_SEARCH, math.inf)) == counts
+
+
+def test_one_basket_of_50_000_items():
+    rows = rows_of([range(50_000), [7]])
+    closed = SearchTree(rows, Search(1, Target.CLOSED)).collect(WHOLE_SEARCH, math.inf)
+    assert dict(closed) == {(7,): 2, tuple(range(50_000)): 1}
+    assert Team(SearchTree(rows, Search(1, max_length=3)), 2).count() == {
+        length: math.comb(50_000, length) for length in (1, 2, 3)
+    }
+
+
+def test_the_output_limit_is_exact():
+    tree = SearchTree(rows_of([range(14)]), Search(1))
+    size = tree.collect(WHOLE_SEARCH, math.inf).nbytes
+    assert len(tree.collect(WHOLE_SEARCH, size)) == 2**14 - 1
+    with pytest.raises(TooLargeError):
+        tree.collect(WHOLE_SEARCH, size - 1)
+
+
+def test_a_search_too_deep_is_refused():
+    rows = rows_of([np.delete(np.arange(1100), missing) for missing in range(1100)])
+    with pytest.raises(TooLargeError, match="1024 items deep"):
+        SearchTree(rows, Search(1, Target.CLOSED)).count(WHOLE_SEARCH)
+
+
+@given(st.lists(st.sets(item_ids).map(list)), st.permutations([-1, -1, -1, *range(N_ITEMS - 3)]))
+def test_reduced_rows_are_the_renamed_baskets_merged(baskets, new_ids):
+    rows = reduce_rows(rows_of(baskets, n_items=N_ITEMS), np.array(new_ids, np.int32))
+    expected = Counter(tuple(sorted(new_ids[i] for i in basket if new_ids[i] >= 0)) for basket in baskets)
+    del expected[()]
+    contents = [tuple(rows.items[start:stop].tolist()) for start, stop in pairwise(rows.offsets)]
+    assert sorted(zip(contents, rows.weights.tolist(), strict=True)) == sorted(expected.items())
