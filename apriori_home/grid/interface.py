@@ -1,0 +1,58 @@
+"""What the work generator and the assimilator need of a grid.
+
+Each call takes the caller's transaction, so that a grid which lives in the same database changes with it.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import TYPE_CHECKING, Protocol
+
+from apriori_home.grid.workunit import Workunit
+
+if TYPE_CHECKING:
+    from sqlalchemy import Connection
+
+QUORUM = 2
+# How often one account may fail at one workunit before it is no longer given it.
+TRIES_PER_ACCOUNT = 2
+
+
+class Verdict(StrEnum):
+    VALID = "valid"
+    TOO_LARGE = "too_large"
+    FAILED = "failed"
+
+
+@dataclass(frozen=True)
+class Outcome:
+    job_id: int
+    workunit_id: int
+    workunit: Workunit
+    verdict: Verdict
+    result: bytes  # the validated file; empty if there is none, or if it was lost
+    reason: str | None
+
+
+class Grid(Protocol):
+    def publish_app(self, connection: "Connection", app: bytes) -> int:
+        """Returns its version, the same for the same bytes."""
+
+    def publish_data(self, name: str, content: bytes) -> None: ...
+
+    def read_data(self, name: str) -> bytes: ...
+
+    def remove_data(self, name: str) -> None: ...
+
+    def publish_workunits(
+        self, connection: "Connection", job_id: int, workunits: Sequence[tuple[int, Workunit]]
+    ) -> None:
+        """Takes them with their ids."""
+
+    def hand_over(self, connection: "Connection") -> Outcome | None:
+        """The next decided workunit. It comes again unless the transaction commits."""
+
+    def cancel(self, connection: "Connection", job_id: int) -> None: ...
+
+    def waiting_for(self, connection: "Connection", job_id: int) -> str:
+        """What must happen for the job's open workunits to close, in words for the operator."""

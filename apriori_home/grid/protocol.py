@@ -1,0 +1,47 @@
+"""What the project server and our own programs on the hosts both know of BOINC's protocol."""
+
+from enum import IntEnum
+from xml.etree.ElementTree import Element, SubElement, tostring
+
+APP_NAME = "apriori"
+# The names under which the app finds its files.
+WORKUNIT_FILE = "workunit"
+DATA_FILE = "data"
+RESULT_FILE = "result"
+
+SCHEDULER_PATH = "scheduler"
+# `work` names this platform. It brings its own app, and keeps a task only while it stays in touch.
+WORKER_PLATFORM = "apriori-home-work"
+WORKER_LEASE_SECONDS = 60
+
+STATE_COMPUTE_ERROR = 3
+STATE_UPLOADED = 5
+
+
+class Exit(IntEnum):
+    """A task's exit status, as the BOINC client numbers them."""
+
+    SUCCESS = 0
+    FAILURE = 1
+    ABORTED_BY_CLIENT = 194
+    DISK_LIMIT = 196
+    TIME_LIMIT = 197
+    MEMORY_LIMIT = 198
+    UNSTARTED_LATE = 200
+    ABORTED_BY_PROJECT = 202
+    ABORTED_BY_VOLUNTEER = 203
+
+
+def element(tag: str, /, *children: Element, **fields: object) -> Element:
+    """True becomes a flag such as `<sticky/>`; False and None are left out."""
+    parent = Element(tag)
+    for name, value in fields.items():
+        if value is not None and value is not False:
+            SubElement(parent, name).text = None if value is True else str(value)
+    parent.extend(children)
+    return parent
+
+
+def to_xml(root: Element) -> bytes:
+    """One tag to a line, since the client reads some replies line by line."""
+    return tostring(root, encoding="unicode").replace("><", ">\n<").encode() + b"\n"
