@@ -1,0 +1,107 @@
+"""Connections to the project's database."""
+
+import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import IO, Any, Self
+
+import psycopg2
+from psycopg2.extensions import parse_dsn
+from sqlalchemy import Connection, Engine, create_engine
+from sqlalchemy.exc import DBAPIError
+
+from apriori_home.errors import AprioriError, InputError
+from apriori_home.store import cluster
+from apriori_home.store.cluster import Cluster
+
+INTERNAL_SCHEMA = "apriori_internal"
+
+
+class DatabaseUnavailableError(AprioriError):
+    """Nothing was stored, and the same step may succeed later."""
+
+
+class Database:
+    """Given a private cluster, it keeps that running until it is closed or the program ends."""
+
+    def __init__(self, place: str | Cluster, user: str) -> None:
+        self._connector = _Connector(place, user)
+        self._engine = create_engine(
+            "postgresql+psycopg2://", creator=self._connector.connect, pool_size=12, hide_parameters=True
+        )
+        self.close = weakref.finalize(self, _close, self._engine, self._connector)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @contextmanager
+    def transaction(self) -> Iterator[Connection]:
+        try:
+            with self._engine.begin() as connection:
+                yield connection
+        except (DBAPIError, psycopg2.Error) as error:
+            cause = error.orig if isinstance(error, DBAPIError) else error
+            if not isinstance(cause, psycopg2.OperationalError | psycopg2.InterfaceError):
+                raise
+            raise DatabaseUnavailableError(
+                f"the database is not available ({first_line(cause)}); "
+                "check that it runs, has disk space and takes the project's URL"
+            ) from None
+
+    def parameters(self) -> dict[str, str]:
+        """What libpq needs to reach it, password included."""
+        return self._connector.parameters()
+
+
+class _Connector:
+    def __init__(self, place: str | Cluster, user: str) -> None:
+        self._place: dict[str, str] | Cluster | None = _parse(place) if isinstance(place, str) else place
+        self._user = user
+
+    def parameters(self) -> dict[str, str]:
+        if self._place is None:
+            raise DatabaseUnavailableError("this connection is closed; connect again")
+        if isinstance(self._place, Cluster):
+            sockets = self._place.acquire()
+            return {"host": str(sockets), "port": "5432", "user": cluster.USER, "dbname": cluster.DATABASE}
+        return {"connect_timeout": "10", **self._place}
+
+    def connect(self) -> Any:
+        parameters = self.parameters()
+        parameters["options"] = f"{parameters.get('options', '')} -c search_path={INTERNAL_SCHEMA}"
+        parameters.update(application_name=f"apriori-home {self._user}", client_encoding="UTF8")
+        return psycopg2.connect(**parameters)
+
+    def close(self) -> None:
+        place, self._place = self._place, None
+        if isinstance(place, Cluster):
+            place.release()
+
+
+def _close(engine: Engine, connector: _Connector) -> None:
+    engine.dispose()
+    connector.close()
+
+
+def _parse(url: str) -> dict[str, str]:
+    try:
+        return dict(parse_dsn(url.replace("postgresql+psycopg2://", "postgresql://", 1)))
+    except psycopg2.ProgrammingError:
+        # Not quoted, for it may hold a password.
+        raise InputError(
+            "the database URL is not valid; write postgresql://USER:PASSWORD@HOST/NAME"
+        ) from None
+
+
+def first_line(error: BaseException | None) -> str:
+    return " ".join(str(error).strip().partition("\n")[0].split())
+
+
+def copy(connection: Connection, statement: str, file: IO[bytes], **parameters: object) -> None:
+    """Runs a COPY from STDIN or to STDOUT."""
+    cursor: Any = connection.connection.cursor()
+    with cursor:
+        cursor.copy_expert(cursor.mogrify(statement, parameters), file, size=1 << 20)

@@ -1,0 +1,126 @@
+"""A job's life in the database: its queue, its progress and its end."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
+
+from sqlalchemy import Connection, Row
+
+from apriori_home.errors import AprioriError, InputError
+from apriori_home.grid.interface import Grid
+from apriori_home.mining.classes import ClassRange
+from apriori_home.store import partitions
+from apriori_home.store.database import Database
+from apriori_home.store.queries import Queries
+
+sql = Queries("apriori_home.store")
+
+# The name under which a process that moves jobs along connects, so that `status` can tell if one runs.
+SERVER = "server"
+
+
+class JobState(StrEnum):
+    RUNNING = "running"
+    COMPLETE = "complete"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+
+@dataclass(frozen=True)
+class Status:
+    name: str
+    state: JobState
+    question: str
+    workunits_done: int
+    workunits_open: int
+    fraction_done: float  # of the estimated cost
+    elapsed_seconds: float
+    itemsets: int | None  # once it is complete
+    remark: str  # what it is waiting for, or why it failed
+
+
+def find_job(connection: Connection, name: str) -> Row[Any]:
+    job = sql.job(connection, name=name).one_or_none() if name.isprintable() else None
+    if job is None:
+        raise InputError(f"there is no job named {name!r}; `apriori-home status` lists them")
+    return job
+
+
+def no_result(name: str, failure: str | None) -> AprioriError:
+    """For a job that failed, or else was cancelled."""
+    why = f"failed ({failure})" if failure else "was cancelled"
+    return AprioriError(f"the job {name!r} has no result, for it {why}; delete it and submit it again")
+
+
+def hold_running_job(connection: Connection, job_id: int) -> Row[Any] | None:
+    """Keeps the job from ending until the transaction does. None if it has ended, or is ending."""
+    return sql.hold_running_job(connection, job_id=job_id).one_or_none()
+
+
+def queue_range(
+    connection: Connection, job_id: int, classes: ClassRange, seconds: float, *, must_split: bool = False
+) -> None:
+    start, stop = map(list, classes)
+    sql.queue_range(connection, job_id=job_id, start=start, stop=stop, seconds=seconds, must_split=must_split)
+
+
+def statuses(database: Database, grid: Grid, name: str | None = None) -> list[Status]:
+    with database.transaction() as connection:
+        if name is not None:
+            find_job(connection, name)
+        return [
+            Status(
+                name=job.name,
+                state=JobState(job.state),
+                question=job.question,
+                workunits_done=job.done,
+                workunits_open=job.open,
+                fraction_done=_fraction_done(job),
+                elapsed_seconds=job.elapsed,
+                itemsets=None if job.itemsets is None else int(job.itemsets),
+                remark=_waiting_for(connection, grid, job) if job.state == "running" else job.failure or "",
+            )
+            for job in sql.progress(connection, name=name).all()
+        ]
+
+
+def end_job(
+    connection: Connection, grid: Grid, job_id: int, state: JobState, failure: str | None = None
+) -> bool:
+    """False if it had ended already. Only a complete job keeps its itemsets."""
+    if sql.lock_job(connection, job_id=job_id).scalar() != JobState.RUNNING:
+        return False
+    sql.end_job(connection, job_id=job_id, state=state.value, failure=failure)
+    if state != JobState.COMPLETE:
+        grid.cancel(connection, job_id)
+        partitions.drop(connection, job_id)
+    return True
+
+
+def cancel_job(database: Database, grid: Grid, name: str) -> None:
+    with database.transaction() as connection:
+        if not end_job(connection, grid, find_job(connection, name).id, JobState.CANCELLED):
+            raise InputError(f"the job {name!r} has already ended; `apriori-home delete` removes it")
+
+
+def delete_job(database: Database, grid: Grid, name: str) -> None:
+    with database.transaction() as connection:
+        job = find_job(connection, name)
+        end_job(connection, grid, job.id, JobState.CANCELLED)
+        partitions.drop(connection, job.id)
+        sql.delete_job(connection, job_id=job.id)
+    grid.remove_data(job.assignment["data"]["name"])
+
+
+def _fraction_done(job: Row[Any]) -> float:
+    if job.state == JobState.COMPLETE:
+        return 1.0
+    return min(0.99, float(job.done_seconds / (job.done_seconds + job.left_seconds or 1)))
+
+
+def _waiting_for(connection: Connection, grid: Grid, job: Row[Any]) -> str:
+    if not sql.is_served(connection).scalar():
+        return "waiting for `apriori-home serve` or `apriori-home work`: neither is running"
+    if job.open:
+        return grid.waiting_for(connection, job.id)
+    return "making workunits" if job.queued else "indexing the itemsets"

@@ -1,0 +1,77 @@
+-- name: job
+SELECT * FROM jobs WHERE name = %(name)s;
+
+-- name: job_by_id
+SELECT * FROM jobs WHERE id = %(job_id)s;
+
+-- name: lock_job
+-- Waits for the steps that are working on it, which hold it FOR KEY SHARE.
+SELECT state FROM jobs WHERE id = %(job_id)s FOR UPDATE;
+
+-- name: hold_running_job
+SELECT * FROM jobs WHERE id = %(job_id)s AND state = 'running' FOR KEY SHARE SKIP LOCKED;
+
+-- name: end_job
+WITH unqueued AS (DELETE FROM queued_ranges WHERE job_id = %(job_id)s)
+UPDATE jobs SET state = %(state)s, failure = %(failure)s, finished_at = clock_timestamp() WHERE id = %(job_id)s;
+
+-- name: delete_job
+WITH unlabelled AS (DELETE FROM items WHERE job_id = %(job_id)s)
+DELETE FROM jobs WHERE id = %(job_id)s;
+
+-- name: queue_range
+INSERT INTO queued_ranges (job_id, start, stop, seconds, must_split)
+VALUES (%(job_id)s, %(start)s, %(stop)s, %(seconds)s, %(must_split)s);
+
+-- name: progress
+SELECT id, name, state, question, failure, done, open, done_seconds,
+       coalesce(extract(epoch FROM coalesce(finished_at, now()) - submitted_at), 0)::float AS elapsed,
+       open_seconds + queued_seconds AS left_seconds, queued,
+       CASE WHEN state = 'complete'
+            THEN (SELECT coalesce(sum(itemsets), 0) FROM counts WHERE job_id = jobs.id)
+       END AS itemsets
+FROM jobs,
+LATERAL (
+    SELECT count(mined_until) AS done, count(*) - count(mined_until) AS open,
+           coalesce(sum(seconds) FILTER (WHERE mined_until > start), 0) AS done_seconds,
+           coalesce(sum(seconds) FILTER (WHERE mined_until IS NULL), 0) AS open_seconds
+    FROM workunits WHERE job_id = jobs.id
+) AS issued,
+LATERAL (
+    SELECT count(*) AS queued, coalesce(sum(seconds), 0) AS queued_seconds
+    FROM queued_ranges WHERE job_id = jobs.id
+) AS waiting
+WHERE name = %(name)s OR %(name)s IS NULL
+ORDER BY id;
+
+-- name: is_served
+SELECT EXISTS (
+    SELECT FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'apriori-home server'
+);
+
+-- name: counts
+SELECT length, itemsets FROM counts WHERE job_id = %(job_id)s ORDER BY length;
+
+-- name: labels
+SELECT id, label FROM items WHERE job_id = %(job_id)s AND scrambled_id IS NOT NULL ORDER BY id;
+
+-- name: item_ids
+SELECT label, id FROM items WHERE job_id = %(job_id)s AND label = ANY (%(labels)s);
+
+-- name: copy_commonest
+COPY (
+    SELECT count, item_ids FROM itemsets
+    WHERE job_id = %(job_id)s AND (cardinality(%(item_ids)s::integer[]) = 0 OR item_ids @> %(item_ids)s)
+    ORDER BY count DESC, cardinality(item_ids), item_ids
+    LIMIT %(limit)s
+) TO STDOUT;
+
+-- name: copy_unordered
+COPY (
+    SELECT count, item_ids FROM itemsets
+    WHERE job_id = %(job_id)s AND (cardinality(%(item_ids)s::integer[]) = 0 OR item_ids @> %(item_ids)s)
+) TO STDOUT;
+
+-- name: hold_itemsets
+-- A job cannot be deleted while this is held, so one that exists afterwards is read whole.
+LOCK TABLE ONLY itemsets IN ACCESS SHARE MODE;
