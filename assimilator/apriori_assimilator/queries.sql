@@ -1,0 +1,25 @@
+-- name: close_workunit
+-- Returns no row if it was closed before, which is what makes a second delivery harmless.
+UPDATE workunits SET mined_until = %(mined_until)s, lengths = %(lengths)s, itemsets = %(itemsets)s
+WHERE id = %(workunit_id)s AND mined_until IS NULL
+RETURNING seconds;
+
+-- name: original_ids
+SELECT id FROM items WHERE job_id = %(job_id)s AND scrambled_id IS NOT NULL ORDER BY scrambled_id;
+
+-- name: lock_job_with_nothing_open
+SELECT id, name, listing, keep_top FROM jobs
+WHERE state = 'running'
+  AND NOT EXISTS (SELECT FROM queued_ranges WHERE job_id = jobs.id)
+  AND NOT EXISTS (SELECT FROM workunits WHERE job_id = jobs.id AND mined_until IS NULL)
+LIMIT 1 FOR UPDATE SKIP LOCKED;
+
+-- name: mined_ranges
+SELECT start, mined_until FROM workunits WHERE job_id = %(job_id)s AND mined_until > start ORDER BY start;
+
+-- name: reported_counts
+SELECT length, sum(sets) FROM workunits, unnest(lengths, itemsets) AS found (length, sets)
+WHERE job_id = %(job_id)s GROUP BY length;
+
+-- name: store_counts
+INSERT INTO counts SELECT %(job_id)s, * FROM unnest(%(lengths)s::integer[], %(itemsets)s::numeric[]);

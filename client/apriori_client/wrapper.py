@@ -1,0 +1,136 @@
+"""The program that the BOINC client starts.
+
+Mining runs in a child process, so that the wrapper can answer the client, and stop the mining, in the
+middle of a long kernel call.
+"""
+
+import ctypes
+import fcntl
+import multiprocessing
+import os
+import signal
+import sys
+import time
+from contextlib import suppress
+from importlib.util import find_spec
+from multiprocessing.connection import Connection, wait
+from pathlib import Path
+
+from apriori_client.slot import Channels, init_field
+from apriori_home.grid.protocol import Exit
+
+HEARTBEAT_SECONDS = 30
+_POLL_SECONDS = 0.1
+_NEEDED_MODULES = ("llvmlite", "numba", "numpy")
+_PR_SET_PDEATHSIG = 1
+
+
+def main() -> int:
+    """Exiting with 0 but without `boinc_finish_called` asks the client to start the task again later."""
+    if not all(map(find_spec, _NEEDED_MODULES)):
+        return postpone(3600, "apriori@home needs numpy and numba in the python3 on BOINC's PATH")
+    with Path("boinc_lockfile").open("w") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return postpone(HEARTBEAT_SECONDS + 5, "an earlier copy of this task is still running")
+        with _Miner() as miner:
+            return _supervise(miner, Channels())
+
+
+def postpone(seconds: int, reason: str) -> int:
+    Path("boinc_temporary_exit").write_text(f"{seconds}\n{reason}\nnotice\n")
+    return Exit.SUCCESS
+
+
+class _Miner:
+    """The child process. It leads a process group, which also holds the compiler while that runs."""
+
+    def __init__(self) -> None:
+        self._news, sender = multiprocessing.Pipe(duplex=False)
+        self._process = multiprocessing.get_context("fork").Process(target=_mine, args=(sender, os.getpid()))
+        self._process.start()
+        sender.close()
+        self._group = self._process.pid or 0
+        os.setpgid(self._group, self._group)
+        self._earlier_seconds = float(init_field("wu_cpu_time", "0"))
+        self.cpu_seconds = self.checkpoint_seconds = self._earlier_seconds
+        self.fraction_done = 0.0
+
+    def __enter__(self) -> "_Miner":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._process.is_alive():
+            self.signal(signal.SIGKILL)
+        self._process.join()
+
+    def signal(self, number: signal.Signals) -> None:
+        with suppress(ProcessLookupError):
+            os.killpg(self._group, number)
+
+    def listen(self) -> int | None:
+        """Waits a moment for news. Returns the exit status once there is one."""
+        if wait([self._news], _POLL_SECONDS):
+            try:
+                self.fraction_done, seconds, checkpointed = self._news.recv()
+            except EOFError:
+                self._process.join()
+                return self._process.exitcode
+            self.cpu_seconds = self._earlier_seconds + seconds
+            if checkpointed:
+                self.checkpoint_seconds = self.cpu_seconds
+        return None
+
+
+def _supervise(miner: _Miner, channels: Channels) -> int:
+    heard_at = time.monotonic()
+    while (status := miner.listen()) is None:
+        command = channels.command()
+        if "<quit/>" in command:
+            return Exit.SUCCESS
+        if "<abort/>" in command:
+            return Exit.ABORTED_BY_CLIENT
+        if "<suspend/>" in command:
+            miner.signal(signal.SIGSTOP)
+        if "<resume/>" in command:
+            miner.signal(signal.SIGCONT)
+        if channels.heartbeat():
+            heard_at = time.monotonic()
+        elif time.monotonic() - heard_at > HEARTBEAT_SECONDS:
+            print("The BOINC client has gone silent.", file=sys.stderr)
+            return Exit.SUCCESS
+        channels.send_status(miner.cpu_seconds, miner.checkpoint_seconds, miner.fraction_done)
+    return _finish(miner, channels, status)
+
+
+def _finish(miner: _Miner, channels: Channels, status: int) -> int:
+    if status == Exit.SUCCESS:
+        # The client takes the last status as the task's CPU time.
+        channels.withdraw_status()
+        channels.send_status(miner.cpu_seconds, miner.checkpoint_seconds, 1.0)
+        Path("boinc_finish_called").write_text("0\n")
+    elif status in (-signal.SIGTERM, -signal.SIGINT, -signal.SIGHUP):
+        return Exit.SUCCESS  # the host is shutting down
+    elif status == -signal.SIGKILL:
+        return (
+            Exit.MEMORY_LIMIT
+        )  # most likely the kernel's doing; started again, it would only be killed again
+    elif status < 0:
+        print(f"The app died of signal {-status}.", file=sys.stderr)
+        return Exit.FAILURE
+    return status
+
+
+def _mine(news: Connection, wrapper_pid: int) -> None:
+    # The client may kill the wrapper outright, and the mining must not go on alone.
+    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    if os.getppid() != wrapper_pid:
+        return
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # numpy would start an idle thread per core
+    from apriori_client.task import run_task
+
+    try:
+        run_task(lambda fraction, checkpointed: news.send((fraction, time.process_time(), checkpointed)))
+    except MemoryError:
+        sys.exit(Exit.MEMORY_LIMIT)

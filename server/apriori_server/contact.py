@@ -1,0 +1,117 @@
+"""Reads a host's request to the scheduler."""
+
+import math
+import re
+from dataclasses import dataclass
+from xml.etree.ElementTree import Element, ParseError
+
+from defusedxml import DefusedXmlException
+from defusedxml.ElementTree import fromstring
+
+from apriori_home.grid.framing import MalformedError, require
+from apriori_home.grid.protocol import STATE_UPLOADED, Exit
+
+MAX_REQUEST_BYTES = 4 << 20
+_MAX_TAGS = 100_000
+_MAX_REASON_LENGTH = 200
+
+SAFE_NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,254}")
+_STDERR_START = b"<stderr_out>"
+# What follows tells the real end from a closing tag that the task printed itself.
+_STDERR_END = re.compile(rb"</stderr_out>(?=\s{0,16}(?:<file_info>|</result>))")
+# The client escapes neither host names nor device names, and no field that we read holds any of these.
+_PLAIN = bytes(
+    byte if byte in b"\t\n\r" or (32 <= byte < 127 and byte != ord("&")) else 63 for byte in range(256)
+)
+_MARKUP = re.compile(r"</?(?:stderr_txt|message|file_xfer_error)>|<!\[CDATA\[|\]\]>")
+
+_TOO_LARGE = (Exit.DISK_LIMIT, Exit.TIME_LIMIT, Exit.MEMORY_LIMIT)
+_NOT_TRIED = (Exit.ABORTED_BY_CLIENT, Exit.UNSTARTED_LATE, Exit.ABORTED_BY_PROJECT, Exit.ABORTED_BY_VOLUNTEER)
+
+
+@dataclass(frozen=True)
+class Report:
+    name: str
+    state: str  # the task's new state
+    reason: str | None
+
+
+@dataclass(frozen=True)
+class Contact:
+    key: str
+    host_id: int
+    platforms: list[str]
+    cpus: int
+    idle_cpus: int
+    wanted_seconds: float
+    has_signing_key: bool
+    reports: list[Report]
+    held: list[str] | None  # None if the host does not say
+    sticky_files: list[str]
+
+
+def parse_contact(body: bytes) -> Contact:
+    markup, stderrs = _cut_out_stderr(body.translate(_PLAIN))
+    require(markup.count(b"<") <= _MAX_TAGS, "it has too many tags")
+    try:
+        root = fromstring(markup, forbid_dtd=True)
+    except (ParseError, DefusedXmlException, ValueError, LookupError):
+        raise MalformedError("it is not XML") from None
+    require(root.tag == "scheduler_request", "it is no scheduler request")
+    return Contact(
+        key=root.findtext("authenticator", "").strip(),
+        host_id=int(_number(root, "hostid")),
+        platforms=_names(root, "platform_name") + _names(root, "alt_platform/name"),
+        cpus=max(1, int(_number(root, "host_info/p_ncpus"))),
+        idle_cpus=math.ceil(_number(root, "cpu_req_instances")),
+        wanted_seconds=_number(root, "cpu_req_secs"),
+        has_signing_key=root.find("code_sign_key") is not None,
+        reports=[_report(result, stderrs) for result in root.iterfind("result") if _names(result, "name")],
+        held=None if root.find("other_results") is None else _names(root, "other_results/other_result/name"),
+        sticky_files=_names(root, "file_info/name"),
+    )
+
+
+def _cut_out_stderr(body: bytes) -> tuple[bytes, list[bytes]]:
+    """Tasks' stderr is pasted in raw. Each is replaced by its position in the list."""
+    kept: list[bytes] = []
+    stderrs: list[bytes] = []
+    position = 0
+    while (start := body.find(_STDERR_START, position)) >= 0:
+        start += len(_STDERR_START)
+        end = _STDERR_END.search(body, start)
+        if end is None:
+            break
+        kept += [body[position:start], b"%d" % len(stderrs)]
+        stderrs.append(body[start : end.start()])
+        position = end.start()
+    return b"".join([*kept, body[position:]]), stderrs
+
+
+def _report(result: Element, stderrs: list[bytes]) -> Report:
+    name = _names(result, "name")[0]
+    status = int(_number(result, "exit_status", lowest=-(2**31)))
+    if status == Exit.SUCCESS and _number(result, "state") == STATE_UPLOADED:
+        return Report(name, "reported", None)
+    if status in _NOT_TRIED:
+        return Report(name, "missing", None)
+    reason = f"exit status {status}"
+    if result.find("stderr_out") is not None and (index := int(_number(result, "stderr_out"))) < len(stderrs):
+        lines = _MARKUP.sub("", stderrs[index][-4096:].decode()).strip().splitlines() or [""]
+        reason = f"{reason}: {' '.join(lines[-1].split())}"[:_MAX_REASON_LENGTH]
+    return Report(name, "too_large" if status in _TOO_LARGE else "failed", reason)
+
+
+def _names(parent: Element, path: str) -> list[str]:
+    """A name that we could not have given is passed over."""
+    texts = ((found.text or "").strip() for found in parent.iterfind(path))
+    return [text for text in texts if SAFE_NAME.fullmatch(text)]
+
+
+def _number(parent: Element, path: str, lowest: int = 0) -> float:
+    try:
+        number = float(parent.findtext(path) or 0)
+    except ValueError:
+        number = math.nan
+    require(not math.isnan(number), f"its {path} is not a number")
+    return min(max(number, lowest), 2**31 - 1)

@@ -1,0 +1,129 @@
+"""Writes the scheduler's reply."""
+
+import hashlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+from xml.etree.ElementTree import Element
+
+from sqlalchemy import Row
+
+from apriori_home.grid.protocol import APP_NAME, DATA_FILE, RESULT_FILE, WORKUNIT_FILE, element
+from apriori_home.grid.result import max_result_bytes
+from apriori_home.grid.workunit import DataFile
+from apriori_server.contact import Contact
+from apriori_server.scheduler import Answer, Task
+
+PROJECT_NAME = "apriori@home"
+# Declared as every host's speed, so that an estimate in operations is one in seconds.
+_FLOPS = 1e9
+# From 6.0 the client talks to the app through a mapped file, and from 7.5 it adds no arguments.
+_API_VERSION = "7.20.5"
+# Compiling the kernels on a slow host must not look like a runaway task.
+_GRACE_SECONDS = 1800
+_SLOWEST_HOST = 20
+_PYTHON_BYTES = 400 << 20
+
+
+@dataclass(frozen=True)
+class Site:
+    url: str  # ends with a slash
+    public_key: str
+    poll_seconds: float
+
+
+def refusal(message: str, retry_seconds: int) -> Element:
+    notice = Element("message", priority="notice")
+    notice.text = message
+    return element("scheduler_reply", notice, project_name=PROJECT_NAME, request_delay=retry_seconds)
+
+
+def reply(site: Site, contact: Contact, answer: Answer) -> Element:
+    root = element(
+        "scheduler_reply",
+        project_name=PROJECT_NAME,
+        user_name=answer.account_name,
+        hostid=answer.new_host_id,
+        code_sign_key=None if contact.has_signing_key else f"\n{site.public_key}",
+        # Without it, a client that got no work would stay away for ten minutes or more.
+        next_rpc_delay=site.poll_seconds,
+        dont_use_dcf=True,
+        running_jobs=answer.running_jobs,  # for `work`; BOINC clients pass over it
+    )
+    root.extend(element("result_ack", name=report.name) for report in contact.reports)
+    root.extend(element("result_abort", name=name) for name in answer.aborted)
+    for name in answer.released_files:
+        root.extend(element("files", delete_file_info=name))
+    if answer.tasks:
+        root.append(element("app", name=APP_NAME, user_friendly_name="Frequent itemsets"))
+    for app in {task.app.version: task.app for task in answer.tasks}.values():
+        root.extend(_app_version(site, app, answer.platform))
+    for data in {task.workunit.assignment.data for task in answer.tasks}:
+        root.append(_download(site, data.name, md5_cksum=data.md5, nbytes=data.bytes, sticky=True))
+    for task in answer.tasks:
+        root.extend(_workunit(site, task))
+        root.extend(_result(site, task, answer.platform))
+    return root
+
+
+def _download(site: Site, name: str, **fields: object) -> Element:
+    return element("file_info", name=name, url=f"{site.url}download/{name}", **fields)
+
+
+def _app_version(site: Site, app: Row[Any], platform: str) -> Iterator[Element]:
+    yield _download(site, app.file, executable=True, file_signature=f"\n{app.signature}", nbytes=app.bytes)
+    yield element(
+        "app_version",
+        element("file_ref", file_name=app.file, main_program=True),
+        app_name=APP_NAME,
+        version_num=app.version,
+        platform=platform,
+        avg_ncpus=1,
+        flops=_FLOPS,
+        api_version=_API_VERSION,
+    )
+
+
+def _workunit(site: Site, task: Task) -> Iterator[Element]:
+    name, assignment = task.workunit.name, task.workunit.assignment
+    output_bytes = max_result_bytes(assignment)
+    yield _download(
+        site, name, md5_cksum=hashlib.md5(task.workunit_file).hexdigest(), nbytes=len(task.workunit_file)
+    )
+    yield element(
+        "workunit",
+        element("file_ref", file_name=name, open_name=WORKUNIT_FILE),
+        element("file_ref", file_name=assignment.data.name, open_name=DATA_FILE),
+        name=name,
+        app_name=APP_NAME,
+        rsc_fpops_est=_FLOPS * max(task.seconds, 1),
+        rsc_fpops_bound=_FLOPS
+        * (_GRACE_SECONDS + _SLOWEST_HOST * max(task.seconds, assignment.budget_seconds)),
+        rsc_memory_bound=_memory_bound(assignment.data, output_bytes),
+        rsc_disk_bound=assignment.data.bytes + 4 * output_bytes,
+    )
+
+
+def _memory_bound(data: DataFile, output_bytes: int) -> int:
+    """The file holds an item in a byte or two, and the engine holds several copies in four."""
+    return _PYTHON_BYTES + 32 * data.bytes + 4 * output_bytes
+
+
+def _result(site: Site, task: Task, platform: str) -> Iterator[Element]:
+    yield element(
+        "file_info",
+        name=task.name,
+        max_nbytes=max_result_bytes(task.workunit.assignment),
+        upload_url=f"{site.url}file_upload_handler",
+        xml_signature=task.upload_key,
+    )
+    yield element(
+        "result",
+        element("file_ref", file_name=task.name, open_name=RESULT_FILE),
+        name=task.name,
+        wu_name=task.workunit.name,
+        report_deadline=int(task.deadline.timestamp()),
+        platform=platform,
+        version_num=task.app.version,
+        report_immediately=True,
+    )

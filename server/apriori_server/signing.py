@@ -1,0 +1,51 @@
+"""Keys and signatures as the BOINC client wants them: RSA-1024 over the MD5 of a file, and nothing else."""
+
+import hashlib
+import textwrap
+from pathlib import Path
+
+from cryptography.hazmat.primitives import serialization
+from cryptography.hazmat.primitives.asymmetric import padding, rsa, utils
+
+from apriori_home.atomic import write_atomically
+from apriori_home.errors import AprioriError
+
+_BITS = 1024
+_PRIVATE_KEY = "code_sign_private.pem"
+_PUBLIC_KEY = "code_sign_public.txt"
+
+
+def create_keys(folder: Path) -> None:
+    """Keeps the ones that are there: clients trust only the first key they saw."""
+    if (folder / _PUBLIC_KEY).exists():
+        return
+    key = rsa.generate_private_key(public_exponent=65537, key_size=_BITS)
+    pem = key.private_bytes(
+        serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
+    )
+    numbers = key.public_key().public_numbers()
+    public = _hex_block(numbers.n.to_bytes(_BITS // 8) + numbers.e.to_bytes(_BITS // 8))
+    write_atomically(folder / _PRIVATE_KEY, pem)
+    write_atomically(folder / _PUBLIC_KEY, f"{_BITS}\n{public}".encode())
+
+
+def public_key(folder: Path) -> str:
+    return _read(folder / _PUBLIC_KEY).decode()
+
+
+def sign(folder: Path, content: bytes) -> str:
+    key = serialization.load_pem_private_key(_read(folder / _PRIVATE_KEY), password=None)
+    assert isinstance(key, rsa.RSAPrivateKey)
+    digest = hashlib.md5(content).hexdigest().encode()
+    return _hex_block(key.sign(digest, padding.PKCS1v15(), utils.NoDigestInfo()))
+
+
+def _hex_block(content: bytes) -> str:
+    return textwrap.fill(content.hex(), 64) + "\n.\n"
+
+
+def _read(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except FileNotFoundError:
+        raise AprioriError(f"{path} is missing; restore it, or run `apriori-home init` again") from None

@@ -1,0 +1,124 @@
+"""Takes result files. A file gets its task's name only when it is whole, and never changes afterwards."""
+
+import fcntl
+import hashlib
+import os
+import re
+from collections.abc import AsyncIterator
+from pathlib import Path
+from typing import BinaryIO
+from xml.etree.ElementTree import Element
+
+from starlette.concurrency import run_in_threadpool
+
+from apriori_home.grid.framing import MalformedError, require
+from apriori_home.grid.protocol import element
+from apriori_home.grid.result import max_result_bytes
+from apriori_home.grid.workunit import Workunit
+from apriori_home.store.database import Database, DatabaseUnavailableError
+from apriori_server.accounts import hash_key, sql
+from apriori_server.contact import SAFE_NAME
+
+_PARTIAL = ".part"
+_MAX_HEADER_BYTES = 4096
+_DATA_MARK = b"<data>\n"
+_DONE, _RETRY, _GIVE_UP = 0, 1, -1
+
+
+class _RetryError(Exception):
+    pass
+
+
+async def receive_upload(database: Database, folder: Path, body: AsyncIterator[bytes]) -> Element:
+    """The body is not XML: some tags, then `<data>` and raw bytes to the end."""
+    try:
+        header, data = await _read_header(body)
+        if data is None:
+            return _reply(_DONE, file_size=_received_bytes(folder / _field(header, "get_file_size")))
+        name = _field(header, "name")
+        limit = await run_in_threadpool(_size_limit, database, name, _field(header, "xml_signature"))
+        if limit is not None and not (folder / name).exists():
+            await _store(folder / name, header, limit, data, body)
+        return _reply(_DONE)
+    except MalformedError as error:
+        return _reply(_GIVE_UP, message=f"Upload refused: {error}.")
+    except (_RetryError, DatabaseUnavailableError, OSError):
+        return _reply(_RETRY, message="The upload was not stored; it will be tried again.")
+
+
+def _reply(status: int, **fields: object) -> Element:
+    return element("data_server_reply", status=status, **fields)
+
+
+async def _read_header(body: AsyncIterator[bytes]) -> tuple[str, bytes | None]:
+    start = b""
+    async for chunk in body:
+        start += chunk
+        if (end := start.find(_DATA_MARK, 0, _MAX_HEADER_BYTES)) >= 0:
+            return start[:end].decode("latin-1"), start[end + len(_DATA_MARK) :]
+        require(len(start) <= _MAX_HEADER_BYTES, "its header is too long")
+    return start.decode("latin-1"), None
+
+
+def _field(header: str, tag: str) -> str:
+    """Every field that we read looks like a file name, which keeps paths inside the folder."""
+    text = header.partition(f"<{tag}>")[2].partition(f"</{tag}>")[0].strip()
+    require(SAFE_NAME.fullmatch(text), f"its {tag} is missing or garbled")
+    return text
+
+
+def _size(header: str, tag: str) -> int:
+    text = _field(header, tag)
+    require(re.fullmatch(r"[0-9]{1,18}(\.0*)?", text), f"its {tag} is not a size")
+    return int(text.partition(".")[0])
+
+
+def _received_bytes(path: Path) -> int:
+    """BOINC sends no key with this question; the task's name, which cannot be guessed, stands in."""
+    try:
+        size = Path(f"{path}{_PARTIAL}").stat().st_size
+    except OSError:
+        return 0
+    # Told that all is here, the client would send nothing, and the file would never be checked.
+    return max(0, size - 1)
+
+
+def _size_limit(database: Database, name: str, key: str) -> int | None:
+    """None if the result is no longer needed."""
+    with database.transaction() as connection:
+        task = sql.task_for_upload(connection, name=name, key_hash=hash_key(key)).one_or_none()
+    if task is None:
+        raise MalformedError("no task has this name and key")
+    return max_result_bytes(Workunit.decode(bytes(task.file)).assignment) if task.needed else None
+
+
+async def _store(path: Path, header: str, limit: int, data: bytes, body: AsyncIterator[bytes]) -> None:
+    size, offset, md5 = _size(header, "nbytes"), _size(header, "offset"), _field(header, "md5_cksum")
+    require(offset <= size <= limit, "the file is larger than its task allows")
+    partial = Path(f"{path}{_PARTIAL}")
+    with partial.open("a+b") as file:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        # A second upload may have finished meanwhile, and this may be the very file that it renamed.
+        if path.exists():
+            return
+        if offset > file.seek(0, os.SEEK_END):
+            raise _RetryError
+        file.truncate(offset)
+        chunk: bytes | None = data
+        while chunk is not None:
+            offset += len(chunk)
+            require(offset <= size, "the file is longer than announced")
+            file.write(chunk)
+            chunk = await anext(body, None)
+        if offset < size:
+            raise _RetryError
+        await run_in_threadpool(_seal, file, md5)
+        partial.replace(path)
+
+
+def _seal(file: BinaryIO, md5: str) -> None:
+    file.seek(0)
+    if hashlib.md5(file.read()).hexdigest() != md5:
+        file.truncate(0)
+        raise _RetryError
+    os.fsync(file.fileno())

@@ -1,0 +1,109 @@
+"""Cuts queued ranges into workunits, only as fast as the grid uses them up."""
+
+import json
+import logging
+import secrets
+import time
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any
+
+from sqlalchemy import Connection, Row
+
+from apriori_home.grid.framing import MalformedError
+from apriori_home.grid.interface import Grid
+from apriori_home.grid.workunit import Assignment, Workunit
+from apriori_home.mining.classes import ClassRange
+from apriori_home.mining.splitter import Piece, bisect, split
+from apriori_home.mining.tree import SearchTree
+from apriori_home.store.database import Database
+from apriori_home.store.jobs import JobState, end_job, hold_running_job, queue_range
+from apriori_home.store.queries import Queries
+
+logger = logging.getLogger(__name__)
+sql = Queries("apriori_workgen")
+
+ENOUGH_OPEN_WORKUNITS = 2000
+BATCH_WORKUNITS = 500
+_BATCH_SECONDS = 2.0
+_JOBS_KEPT_IN_MEMORY = 4
+
+
+class _CannotCutError(Exception):
+    pass
+
+
+class Generator:
+    def __init__(self, database: Database, grid: Grid) -> None:
+        self._database = database
+        self._grid = grid
+        self._tree = lru_cache(_JOBS_KEPT_IN_MEMORY)(self._load_tree)
+
+    def generate(self) -> bool:
+        """One batch for each job that is short of workunits. False if there was nothing to do."""
+        with self._database.transaction() as connection:
+            job_ids = sql.jobs_short_of_workunits(connection, enough=ENOUGH_OPEN_WORKUNITS).scalars().all()
+        return sum(self.generate_for(job_id) for job_id in job_ids) > 0
+
+    def generate_for(self, job_id: int) -> bool:
+        with self._database.transaction() as connection:
+            job = hold_running_job(connection, job_id)
+            queued = None if job is None else sql.take_queued_range(connection, job_id=job_id).one_or_none()
+            if job is None or queued is None:
+                return False
+            assignment = Assignment.from_json(job.assignment)
+            try:
+                pieces = _first_batch(self._cut(assignment, queued, job.workunit_seconds))
+            except _CannotCutError as error:
+                end_job(connection, self._grid, job_id, JobState.FAILED, str(error))
+                logger.error("Job %s has failed: %s.", job.name, error)
+                return True
+            self._publish(connection, job_id, assignment, pieces)
+            rest = ClassRange(pieces[-1].classes.stop, tuple(queued.stop))
+            if rest.start < rest.stop:
+                share = max(0.0, 1 - sum(piece.share for piece in pieces))
+                queue_range(connection, job_id, rest, queued.seconds * share)
+        return True
+
+    def _cut(self, assignment: Assignment, queued: Row[Any], seconds: float) -> Iterator[Piece]:
+        tree, classes = self._tree(assignment), ClassRange(tuple(queued.start), tuple(queued.stop))
+        if not queued.must_split:
+            return split(
+                tree, classes, seconds, listing=assignment.listing, max_bytes=assignment.wanted_bytes
+            )
+        parts = bisect(tree, classes)
+        if len(parts) < 2:
+            raise _CannotCutError("hosts ran out of time, memory or disk on a class that cannot be split")
+        return (Piece(part, queued.seconds / len(parts), 0, 0, 1 / len(parts)) for part in parts)
+
+    def _load_tree(self, assignment: Assignment) -> SearchTree:
+        try:
+            rows = assignment.rows_from(self._grid.read_data(assignment.data.name))
+        except (FileNotFoundError, MalformedError):
+            raise _CannotCutError(f"its data file {assignment.data.name} is missing or damaged") from None
+        return SearchTree(rows, assignment.search)
+
+    def _publish(
+        self, connection: Connection, job_id: int, assignment: Assignment, pieces: list[Piece]
+    ) -> None:
+        records = json.dumps([{**piece.classes._asdict(), "seconds": piece.seconds} for piece in pieces])
+        workunits = [
+            # The random part keeps a name from ever coming back, even after the database is restored.
+            (
+                id_,
+                Workunit(
+                    f"wu{id_}_{secrets.token_hex(8)}", assignment, ClassRange(tuple(start), tuple(stop))
+                ),
+            )
+            for id_, start, stop in sql.add_workunits(connection, job_id=job_id, pieces=records)
+        ]
+        self._grid.publish_workunits(connection, job_id, workunits)
+
+
+def _first_batch(pieces: Iterator[Piece]) -> list[Piece]:
+    batch, end = [], time.monotonic() + _BATCH_SECONDS
+    for piece in pieces:
+        batch.append(piece)
+        if len(batch) == BATCH_WORKUNITS or time.monotonic() > end:
+            break
+    return batch

@@ -1,0 +1,180 @@
+"""Turns a data set and a question into a job, all in one transaction."""
+
+import hashlib
+import io
+import json
+import math
+import secrets
+from dataclasses import dataclass
+from datetime import timedelta
+from itertools import islice
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+from sqlalchemy import Connection
+
+from apriori_home.arrays import Int32Array
+from apriori_home.data.bridge import to_arrow
+from apriori_home.data.transactions import Transactions
+from apriori_home.errors import InputError
+from apriori_home.grid.dataset import encode_rows
+from apriori_home.grid.interface import Grid
+from apriori_home.grid.workunit import Assignment, DataFile
+from apriori_home.mining.classes import WHOLE_SEARCH
+from apriori_home.mining.rows import Rows
+from apriori_home.mining.search import Search
+from apriori_home.mining.splitter import estimate, split
+from apriori_home.mining.tree import SearchTree
+from apriori_home.store import partitions
+from apriori_home.store.database import Database, copy
+from apriori_home.store.jobs import queue_range
+from apriori_workgen.generating import BATCH_WORKUNITS, Generator, sql
+from apriori_workgen.scrambling import scramble
+
+MAX_NAME_LENGTH = 100
+OUTPUT_BUDGET_BYTES = 64 << 20
+# The app stops at this multiple of the wanted duration, by its own finer estimates.
+_COST_BUDGET = 3
+# Unless told otherwise: about this many workunits, of a duration within these bounds.
+_USUAL_WORKUNITS = 100
+_USUAL_SECONDS = (1.0, 600.0)
+_SHORTEST_SECONDS = 1e-6
+_SMALL_JOB_SECONDS = 10
+_TRIAL_CUTS = 8
+
+
+@dataclass(frozen=True)
+class Order:
+    """How a job is to be run."""
+
+    name: str
+    listing: bool = True
+    workunit_seconds: float | None = None
+    workunits: int | None = None
+    deadline_hours: float = 24
+
+    def __post_init__(self) -> None:
+        if not (0 < len(self.name) <= MAX_NAME_LENGTH and self.name.isprintable()):
+            raise InputError(
+                f"{self.name!r} cannot name a job; use 1 to {MAX_NAME_LENGTH} printable characters"
+            )
+        if self.workunit_seconds is not None and self.workunits is not None:
+            raise InputError("--workunit-seconds and --workunits contradict each other; give one")
+        for option, value, lowest, highest in [
+            ("--workunit-seconds", self.workunit_seconds, _SHORTEST_SECONDS, 86_400),
+            ("--workunits", self.workunits, 1, 10**9),
+            ("--deadline-hours", self.deadline_hours, 0.001, 8760),
+        ]:
+            if value is not None and not lowest <= value <= highest:
+                raise InputError(f"{option} {value} is out of range; give {lowest:g} to {highest:,}")
+        if (self.workunit_seconds or 0) > 3600 * self.deadline_hours / 2:
+            raise InputError("workunits this long would miss their deadline; raise --deadline-hours")
+
+
+@dataclass(frozen=True)
+class Query:
+    """What a job is to find."""
+
+    transactions: Transactions
+    search: Search
+    description: str
+    keep_top: int | None = None
+
+
+@dataclass(frozen=True)
+class Receipt:
+    seconds: float  # estimated, on one core, for one replica
+    workunits: int  # estimated
+
+
+def refuse_taken_name(database: Database, name: str) -> None:
+    """For failing early, before a large file is read."""
+    with database.transaction() as connection:
+        if sql.name_is_taken(connection, name=name).scalar():
+            raise _name_taken(name)
+
+
+def submit(database: Database, grid: Grid, app: bytes, query: Query, order: Order) -> Receipt:
+    labels = query.transactions.labels
+    if pc.any(pc.match_substring(labels, "\0")).as_py():
+        raise InputError("an item holds a NUL character, which PostgreSQL cannot store; clean the data")
+    scrambled = scramble(query.transactions.rows, query.search)
+    content = encode_rows(scrambled.rows)
+    tree = SearchTree(scrambled.rows, scrambled.search)
+    whole = estimate(tree, WHOLE_SEARCH, listing=order.listing, effort=0.05)
+    seconds = _workunit_seconds(tree, order, whole.seconds)
+    data = _describe(content, scrambled.rows)
+    assignment = Assignment(
+        data, scrambled.search, order.listing, _COST_BUDGET * max(seconds, 1), OUTPUT_BUDGET_BYTES
+    )
+    with database.transaction() as connection:
+        job_id = sql.add_job(
+            connection,
+            name=order.name,
+            question=query.description,
+            baskets=len(query.transactions),
+            listing=order.listing,
+            keep_top=query.keep_top,
+            assignment=json.dumps(assignment.to_json()),
+            app_version=grid.publish_app(connection, app),
+            workunit_seconds=seconds,
+            deadline=timedelta(hours=order.deadline_hours),
+        ).scalar()
+        if job_id is None:
+            raise _name_taken(order.name)
+        _store_items(connection, job_id, labels, scrambled.ids)
+        if order.listing:
+            partitions.create(connection, job_id)
+        queue_range(connection, job_id, WHOLE_SEARCH, whole.seconds)
+        # Last, so that a failure above leaves no file, and no job is ever seen without its data.
+        grid.publish_data(data.name, content)
+    Generator(database, grid).generate_for(job_id)
+    by_estimate = max(whole.seconds / seconds, whole.bytes / assignment.wanted_bytes, 1)
+    return Receipt(whole.seconds, order.workunits or math.ceil(by_estimate))
+
+
+def _workunit_seconds(tree: SearchTree, order: Order, total_seconds: float) -> float:
+    if order.workunits is None:
+        return order.workunit_seconds or float(np.clip(total_seconds / _USUAL_WORKUNITS, *_USUAL_SECONDS))
+    seconds = max(total_seconds / order.workunits, _SHORTEST_SECONDS)
+    # Small jobs get few probes, and so rough estimates; but they are also cheap to cut on trial.
+    for _ in range(
+        _TRIAL_CUTS if total_seconds < _SMALL_JOB_SECONDS and order.workunits <= BATCH_WORKUNITS else 0
+    ):
+        made = len(list(islice(split(tree, WHOLE_SEARCH, seconds, listing=order.listing), order.workunits)))
+        if made == order.workunits:
+            break
+        seconds = max(0.95 * seconds * made / order.workunits, _SHORTEST_SECONDS)
+    return seconds
+
+
+def _name_taken(name: str) -> InputError:
+    return InputError(f"there already is a job named {name!r}; choose another --name, or delete that job")
+
+
+def _describe(content: bytes, rows: Rows) -> DataFile:
+    return DataFile(
+        name=f"data_{secrets.token_hex(16)}",
+        bytes=len(content),
+        md5=hashlib.md5(content).hexdigest(),
+        sha256=hashlib.sha256(content).hexdigest(),
+        n_items=rows.n_items,
+        n_baskets=rows.n_baskets,
+    )
+
+
+def _store_items(
+    connection: Connection, job_id: int, labels: pa.StringArray, scrambled_ids: Int32Array
+) -> None:
+    columns = {
+        "job_id": to_arrow(np.full(len(labels), job_id)),
+        "id": to_arrow(np.arange(len(labels))),
+        "label": labels,
+        "scrambled_id": to_arrow(scrambled_ids),
+    }
+    file = io.BytesIO()
+    pyarrow.csv.write_csv(pa.table(columns), file, pyarrow.csv.WriteOptions(include_header=False))
+    file.seek(0)
+    copy(connection, sql.text["copy_items"], file)
