@@ -1,0 +1,102 @@
+"""A whole grid on this machine, from start to answer, leaving nothing running."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from apriori_cli.grid.answering import write_answer
+from apriori_cli.grid.pipeline import running_project
+from apriori_cli.grid.session import Session, create_project, open_session, say, stopping_in_order
+from apriori_cli.grid.submission import submit_job
+from apriori_cli.grid.volunteers import find_client, volunteering
+from apriori_cli.grid.watching import describe, require_complete, watch
+from apriori_cli.options import OutputOptions
+from apriori_home.data.transactions import Transactions
+from apriori_home.errors import InputError
+from apriori_home.mining.question import Question
+from apriori_home.patterns.destination import check_writable
+from apriori_home.patterns.export import check_count_format
+from apriori_home.patterns.formats import Format, format_for
+from apriori_server.accounts import add_account
+from apriori_server.web import Settings
+from apriori_workgen.submitting import Order
+
+JOB = "demo"
+_VOLUNTEERS = ("volunteer-1", "volunteer-2")
+_SHOWN = 20
+
+
+def check_answer_options(
+    transactions: Transactions, order: Order, writing: OutputOptions, contains: list[str], limit: int | None
+) -> None:
+    """The project is gone afterwards, so a mistake found only then would cost the whole run."""
+    check_writable(writing.output)
+    if not order.listing:
+        check_count_format(format_for(writing.output, writing.format))
+        if contains or limit:
+            raise InputError("--count lists no itemsets; leave out --contains and --limit")
+    Question.of(min_count=1, require=contains).resolve(transactions)
+
+
+def run_demo(
+    transactions: Transactions,
+    question: Question,
+    order: Order,
+    writing: OutputOptions,
+    contains: list[str],
+    limit: int | None,
+    keep: Path | None,
+) -> None:
+    find_client()
+    if keep is not None and keep.exists() and not (keep.is_dir() and not any(keep.iterdir())):
+        raise InputError(f"{keep} is not empty; name a new folder with --keep")
+    with stopping_in_order(), _scratch_folder() as scratch:
+        project = create_project(keep or scratch / "project")
+        with open_session(project.folder, serving=True) as session:
+            submit_job(session, transactions, question, order)
+            _run_volunteers(session, scratch)
+            if (
+                order.listing
+                and limit is None
+                and writing.output is None
+                and writing.format in (None, Format.TABLE)
+            ):
+                limit = _SHOWN
+                say(
+                    f"The commonest itemsets, up to {_SHOWN}, read from PostgreSQL (-o FILE writes them all):"
+                )
+            write_answer(session, JOB, writing, contains, limit)
+    if keep is not None:
+        say(f"The project is kept in {keep}, where the job is named {JOB}.")
+
+
+def _run_volunteers(session: Session, scratch: Path) -> None:
+    with session.database.transaction() as connection:
+        keys = {name: add_account(connection, name, trusted=False) for name in _VOLUNTEERS}
+    with running_project(session, Settings(poll_seconds=1)) as url, ExitStack() as clients:
+        volunteers = [
+            clients.enter_context(volunteering(scratch / name, url, key)) for name, key in keys.items()
+        ]
+        say(f"Two BOINC clients are attaching to {url}. Each workunit needs results from both.")
+
+        def check_volunteers() -> None:
+            for volunteer in volunteers:
+                volunteer.require_alive()
+
+        (job,) = watch(session, JOB, check_volunteers)
+    require_complete([job])
+    say(describe(job))
+
+
+@contextmanager
+def _scratch_folder() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="apriori-demo-") as name:
+        folder = Path(name)
+        folder.chmod(0o711)  # under root, the database's user must pass through
+        try:
+            yield folder
+        finally:
+            if (cluster := folder / "project" / "postgres").is_symlink():
+                shutil.rmtree(cluster.resolve())

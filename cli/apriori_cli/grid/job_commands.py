@@ -1,0 +1,118 @@
+"""submit, status, cancel, delete and query."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from apriori_cli.grid.options import (
+    DEFAULT_PROJECT,
+    Contains,
+    CountOnly,
+    JobName,
+    Limit,
+    ProjectFolder,
+    Workunits,
+    WorkunitSeconds,
+)
+from apriori_cli.options import InputOptions, OutputOptions, QuestionOptions, with_option_groups
+
+PANEL = "Run jobs on a project"
+app = typer.Typer()
+
+Wait = Annotated[
+    bool, typer.Option("--wait", help="Show progress until the end; fail unless it is complete.")
+]
+
+
+@app.command(rich_help_panel=PANEL)
+@with_option_groups
+def submit(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="The baskets.")],
+    name: Annotated[str, typer.Option(help="A name for the job, by which its result is found.")],
+    question: QuestionOptions,
+    reading: InputOptions,
+    count: CountOnly = False,
+    workunit_seconds: WorkunitSeconds = None,
+    workunits: Workunits = None,
+    deadline_hours: Annotated[
+        float, typer.Option(metavar="H", help="After this long, a volunteer's task goes to another.")
+    ] = 24,
+    wait: Wait = False,
+    project: ProjectFolder = DEFAULT_PROJECT,
+) -> None:
+    """Give the project a job: store the data and cut the search into workunits."""
+    from apriori_cli.grid.session import open_session
+    from apriori_cli.grid.submission import submit_job
+    from apriori_cli.grid.watching import require_complete, watch
+    from apriori_workgen.submitting import Order, refuse_taken_name
+
+    order = Order(name, not count, workunit_seconds, workunits, deadline_hours)
+    asked = question.question()
+    with open_session(project) as session:
+        refuse_taken_name(session.database, name)
+        submit_job(session, reading.read(file), asked, order)
+        if wait:
+            require_complete(watch(session, name))
+
+
+@app.command(rich_help_panel=PANEL)
+def status(
+    name: Annotated[str | None, typer.Argument(metavar="[NAME]", help="By default, every job.")] = None,
+    wait: Wait = False,
+    project: ProjectFolder = DEFAULT_PROJECT,
+) -> None:
+    """Show how far jobs are, and what they are waiting for."""
+    from apriori_cli.grid.session import open_session, say
+    from apriori_cli.grid.watching import describe, require_complete, watch
+
+    with open_session(project) as session:
+        watched = watch(session, name) if wait else []
+        jobs = session.statuses(name)
+    if not jobs:
+        say("This project has no jobs: `apriori-home submit` gives it one.")
+    for job in jobs:
+        print(describe(job))
+    require_complete(watched)
+
+
+@app.command(rich_help_panel=PANEL)
+def cancel(name: JobName, project: ProjectFolder = DEFAULT_PROJECT) -> None:
+    """Stop a running job and discard what it has found."""
+    from apriori_cli.grid.session import open_session, say
+    from apriori_home.store.jobs import cancel_job
+
+    with open_session(project) as session:
+        cancel_job(session.database, session.grid, name)
+    say(f"Cancelled {name}.")
+
+
+@app.command(rich_help_panel=PANEL)
+def delete(name: JobName, project: ProjectFolder = DEFAULT_PROJECT) -> None:
+    """Remove a job with its data and its result, cancelling it if it runs."""
+    from apriori_cli.grid.session import open_session, say
+    from apriori_home.store.jobs import delete_job
+
+    with open_session(project) as session:
+        delete_job(session.database, session.grid, name)
+    say(f"Deleted {name}.")
+
+
+@app.command(rich_help_panel=PANEL)
+@with_option_groups
+def query(
+    name: JobName,
+    writing: OutputOptions,
+    contains: Contains = None,
+    limit: Limit = None,
+    count: Annotated[
+        bool, typer.Option("--count", help="Show how many itemsets of each length it found.")
+    ] = False,
+    project: ProjectFolder = DEFAULT_PROJECT,
+) -> None:
+    """Read a complete job's itemsets."""
+    from apriori_cli.grid.answering import write_answer
+    from apriori_cli.grid.session import open_session
+
+    with open_session(project) as session:
+        write_answer(session, name, writing, contains or [], limit, count=count)

@@ -1,0 +1,116 @@
+"""init, serve, work and sql."""
+
+import sys
+from contextlib import suppress
+from typing import Annotated
+
+import typer
+
+from apriori_cli.grid.options import DEFAULT_PROJECT, ProjectFolder
+from apriori_home.errors import InputError
+
+PANEL = "Run a project"
+app = typer.Typer()
+
+
+@app.command(rich_help_panel=PANEL)
+def init(
+    project: ProjectFolder = DEFAULT_PROJECT,
+    database: Annotated[
+        str | None,
+        typer.Option(
+            envvar="APRIORI_DATABASE",
+            metavar="URL",
+            help="A PostgreSQL database of yours. By default the project gets a private one.",
+        ),
+    ] = None,
+) -> None:
+    """Make a project, or bring one up to date after an upgrade."""
+    from apriori_cli.grid.session import create_project, say
+
+    made = create_project(project, database)
+    say(f"The project is in {made.folder}. Next: `apriori-home submit`, then `serve` or `work`.")
+    if made.cluster_folder.is_symlink():
+        say(f"PostgreSQL's user cannot reach it, so the database is in {made.cluster_folder.resolve()}.")
+
+
+@app.command(rich_help_panel=PANEL)
+def serve(
+    project: ProjectFolder = DEFAULT_PROJECT,
+    host: Annotated[
+        str, typer.Option(help="The address to listen on; 0.0.0.0 lets other machines in.")
+    ] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free one.")] = 8642,
+    url: Annotated[
+        str | None, typer.Option(help="The project's public URL, if a proxy stands before it.")
+    ] = None,
+    open_signup: Annotated[
+        bool,
+        typer.Option("--open-signup", help="Let anyone make an account, and so download the jobs' data."),
+    ] = False,
+    poll_seconds: Annotated[int, typer.Option(min=1, help="How often BOINC clients are asked to call.")] = 30,
+) -> None:
+    """Run the BOINC project until Ctrl-C: hand out work, check results and store them."""
+    import signal
+
+    from apriori_cli.grid.pipeline import running_project
+    from apriori_cli.grid.session import log_events, open_session, say
+    from apriori_server.web import Settings
+
+    settings = Settings(url, open_signup, poll_seconds)
+    log_events()
+    with (
+        suppress(KeyboardInterrupt),
+        open_session(project, serving=True) as session,
+        running_project(session, settings, host, port) as address,
+    ):
+        sign_up = (
+            "Anyone may sign up" if open_signup else "`apriori-home account add NAME` makes a volunteer's key"
+        )
+        say(f"Serving {url or address}\n{sign_up}. Ctrl-C stops.")
+        while True:
+            signal.pause()
+
+
+@app.command(rich_help_panel=PANEL)
+def work(
+    project: ProjectFolder = DEFAULT_PROJECT,
+    url: Annotated[
+        str | None, typer.Option(help="Work for the project at this URL, from another machine.")
+    ] = None,
+    token: Annotated[
+        str | None,
+        typer.Option(envvar="APRIORI_TOKEN", help="For --url: the key from `account add NAME --trusted`."),
+    ] = None,
+    threads: Annotated[int | None, typer.Option(min=1, max=512, help="By default, one per core.")] = None,
+    stay: Annotated[bool, typer.Option("--stay", help="Wait for new jobs when none is running.")] = False,
+) -> None:
+    """Mine the project's workunits on this machine, as a trusted host, until no job is running."""
+    from apriori_cli.grid.working import work_for, work_here
+    from apriori_home.mining.threads import usable_cores
+
+    threads = threads or usable_cores()
+    if url is None:
+        work_here(project, threads, stay=stay)
+    elif token is None:
+        raise InputError(
+            "--url needs a token; set APRIORI_TOKEN to the key from `account add NAME --trusted`"
+        )
+    else:
+        work_for(url, token.strip(), threads, stay=stay)
+
+
+@app.command(rich_help_panel=PANEL)
+def sql(
+    statement: Annotated[
+        str | None, typer.Argument(help="By default, statements are read from the terminal.")
+    ] = None,
+    project: ProjectFolder = DEFAULT_PROJECT,
+) -> None:
+    """Run psql on the project's database, with the views jobs, itemsets and counts at hand."""
+    from apriori_cli.grid.session import open_session
+    from apriori_home.store.shell import run_psql
+
+    with open_session(project) as session:
+        status = run_psql(session.database, statement)
+    sys.exit(min(abs(status), 1))

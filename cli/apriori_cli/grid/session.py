@@ -1,0 +1,74 @@
+"""A command's hold on a project."""
+
+import logging
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from apriori_home.project import Project
+from apriori_home.store.database import Database
+from apriori_home.store.jobs import SERVER, Status, statuses
+from apriori_server.builtin import BuiltinGrid
+
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+_ROLES = ("apriori_assimilator", "apriori_cli", "apriori_server", "apriori_validator", "apriori_workgen")
+
+
+@dataclass(frozen=True)
+class Session:
+    project: Project
+    database: Database
+    grid: BuiltinGrid
+
+    def statuses(self, name: str | None = None) -> list[Status]:
+        return statuses(self.database, self.grid, name)
+
+
+@contextmanager
+def open_session(folder: Path, *, serving: bool = False) -> Iterator[Session]:
+    project = Project.open(folder)
+    with stopping_in_order(), project.database(SERVER if serving else "command") as database:
+        yield Session(project, database, BuiltinGrid(project))
+
+
+def create_project(folder: Path, database_url: str | None = None) -> Project:
+    with stopping_in_order():
+        project = Project.create(folder, database_url)
+    with open_session(folder) as session, session.database.transaction() as connection:
+        session.grid.set_up(connection)
+    return project
+
+
+@contextmanager
+def stopping_in_order() -> Iterator[None]:
+    """A kill or a hang-up acts like Ctrl-C, and a second one does not cut the cleaning-up short."""
+
+    def stop(*_: object) -> None:
+        for number in _STOP_SIGNALS:
+            signal.signal(number, lambda *_: None)
+        raise KeyboardInterrupt
+
+    # What is ignored stays so, as under nohup; and where this is nested, the outer one does the work.
+    usual = (signal.SIG_DFL, signal.default_int_handler)
+    previous = {
+        number: signal.signal(number, stop) for number in _STOP_SIGNALS if signal.getsignal(number) in usual
+    }
+    try:
+        yield
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+def log_events() -> None:
+    """For commands that run for long: also what goes well, and when."""
+    logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%Y-%m-%d %H:%M:%S", force=True)
+    for role in _ROLES:
+        logging.getLogger(role).setLevel(logging.INFO)

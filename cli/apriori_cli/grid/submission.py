@@ -1,0 +1,41 @@
+"""`submit`: from baskets and a question to a running job."""
+
+import shutil
+from dataclasses import replace
+
+from apriori_cli.grid.session import Session, say
+from apriori_client.bundle import build_app
+from apriori_home.data.transactions import Transactions
+from apriori_home.mining.planning import refuse_if_too_large
+from apriori_home.mining.question import Question
+from apriori_home.store.partitions import BYTES_PER_ITEM, BYTES_PER_SET, LARGEST_TABLE_BYTES
+from apriori_home.wording import rough_duration, rough_number
+from apriori_workgen.submitting import Order, Query, submit
+
+
+def submit_job(session: Session, transactions: Transactions, question: Question, order: Order) -> None:
+    search = question.resolve(transactions)
+    keep_top = question.top_k if question.ranks_afterwards else None
+    if keep_top is not None:
+        order = replace(order, listing=True)
+    if order.listing:
+        refuse_if_too_large(
+            transactions, search, _room(session), "for the database", BYTES_PER_SET, BYTES_PER_ITEM
+        )
+    query = Query(transactions, search, question.describe(), keep_top)
+    receipt = submit(session.database, session.grid, build_app(), query, order)
+    workunits = (
+        f"about {rough_number(receipt.workunits)} workunits" if receipt.workunits > 1 else "one workunit"
+    )
+    cost = f"About {rough_duration(receipt.seconds)} of CPU time, in {workunits}."
+    say(f"Submitted {order.name}: {query.description}. {cost}")
+
+
+def _room(session: Session) -> int:
+    """The free space of another machine cannot be seen from here."""
+    project = session.project
+    if project.database_url is None:
+        return shutil.disk_usage(project.cluster_folder).free
+    host = session.database.parameters().get("host", "/")
+    is_local = host.startswith("/") or host in ("localhost", "127.0.0.1", "::1")
+    return shutil.disk_usage(project.folder).free if is_local else LARGEST_TABLE_BYTES
