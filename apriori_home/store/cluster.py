@@ -5,6 +5,7 @@ import os
 import pwd
 import re
 import shutil
+import socket
 import subprocess
 import tempfile
 import threading
@@ -13,12 +14,11 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
-import psutil
-
 from apriori_home.errors import AprioriError
 
 USER = "apriori"
 DATABASE = "postgres"
+PORT = "5432"  # only a part of the socket's name
 
 # Where root's clusters live when the unprivileged user cannot reach the project's folder.
 _SYSTEM_FOLDER = Path("/var/lib/apriori-home")
@@ -88,11 +88,12 @@ class Cluster:
         return sockets
 
     def _socket_folder(self) -> Path | None:
-        """None unless the server is running. After a crash its pid may belong to something else."""
-        with suppress(FileNotFoundError, ValueError, psutil.Error):
-            pid, _, _, _, sockets, *_ = (self._folder / "postmaster.pid").read_text().splitlines()
-            if str(self._folder.resolve()) in psutil.Process(int(pid)).cmdline():
-                return Path(sockets)
+        """None unless the server is running. After a crash its files are still there."""
+        with suppress(OSError, IndexError), socket.socket(socket.AF_UNIX) as probe:
+            sockets = Path((self._folder / "postmaster.pid").read_text().splitlines()[4])
+            if sockets.stat().st_uid == self._folder.stat().st_uid:
+                probe.connect(str(sockets / f".s.PGSQL.{PORT}"))
+                return sockets
         return None
 
     def _move_within_reach(self) -> None:
@@ -109,7 +110,7 @@ class Cluster:
             raise AprioriError(f"the project's database is missing from {folder}; restore it from a backup")
         version = folder / "PG_VERSION"
         path = find_program(program, version.read_text().strip() if version.exists() else "*")
-        if (complaint := _run_unprivileged(path, *arguments, "-D", folder, cwd=folder)) is not None:
+        if (complaint := _run_unprivileged(path, *arguments, data=folder)) is not None:
             raise AprioriError(f"PostgreSQL failed ({complaint}); see {folder / 'server.log'}")
 
     @contextmanager
@@ -147,13 +148,14 @@ def _hand_over(folder: Path) -> None:
         os.chown(folder, user.pw_uid, user.pw_gid)
 
 
-def _run_unprivileged(*command: str | Path, cwd: Path = Path("/")) -> str | None:
+def _run_unprivileged(*command: str | Path, data: Path = Path("/")) -> str | None:
     """The first line of its complaint, if it fails."""
     user = _stand_in()
     with subprocess.Popen(
         command,
-        cwd=cwd,
-        env={"PATH": os.defpath, "LC_ALL": "C"},
+        cwd=data,
+        # Not as an argument, which pg_ctl would paste into a shell command.
+        env={"PGDATA": str(data), "PATH": os.defpath, "LC_ALL": "C"},
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.PIPE,

@@ -66,7 +66,12 @@ class _Connector:
             raise DatabaseUnavailableError("this connection is closed; connect again")
         if isinstance(self._place, Cluster):
             sockets = self._place.acquire()
-            return {"host": str(sockets), "port": "5432", "user": cluster.USER, "dbname": cluster.DATABASE}
+            return {
+                "host": str(sockets),
+                "port": cluster.PORT,
+                "user": cluster.USER,
+                "dbname": cluster.DATABASE,
+            }
         return {"connect_timeout": "10", **self._place}
 
     def connect(self) -> Any:

@@ -105,7 +105,7 @@ def submit(database: Database, grid: Grid, app: bytes, query: Query, order: Orde
     tree = SearchTree(scrambled.rows, scrambled.search)
     whole = estimate(tree, WHOLE_SEARCH, listing=order.listing, effort=0.05)
     seconds = _workunit_seconds(tree, order, whole.seconds)
-    data = _describe(content, scrambled.rows)
+    data = describe_data(content, scrambled.rows)
     assignment = Assignment(
         data, scrambled.search, order.listing, _COST_BUDGET * max(seconds, 1), OUTPUT_BUDGET_BYTES
     )
@@ -154,7 +154,7 @@ def _name_taken(name: str) -> InputError:
     return InputError(f"there already is a job named {name!r}; choose another --name, or delete that job")
 
 
-def _describe(content: bytes, rows: Rows) -> DataFile:
+def describe_data(content: bytes, rows: Rows) -> DataFile:
     return DataFile(
         name=f"data_{secrets.token_hex(16)}",
         bytes=len(content),

@@ -1,0 +1,72 @@
+import itertools
+import tempfile
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+import httpx
+import psycopg2
+import pytest
+
+from apriori_cli.grid.session import create_project, open_session
+from apriori_home.store.cluster import DATABASE, USER, Cluster
+from apriori_server.listening import listening
+from apriori_server.web import Settings, build_site
+from grid.support import Bench, Commands
+
+
+def _reachable_folder():
+    """pytest's own folders are closed to the user who runs PostgreSQL for root."""
+    with tempfile.TemporaryDirectory(prefix="apriori-test-") as name:
+        Path(name).chmod(0o711)
+        yield Path(name)
+
+
+folder = pytest.fixture(_reachable_folder, name="folder")
+cluster_folder = pytest.fixture(_reachable_folder, name="cluster_folder", scope="session")
+
+
+@pytest.fixture(scope="session")
+def new_database(cluster_folder):
+    """Makes empty databases, as an operator would have them, and returns their URLs."""
+    cluster, numbers = Cluster(cluster_folder / "postgres"), itertools.count()
+    cluster.create()
+    sockets = cluster.acquire()
+
+    def make():
+        name = f"test_{next(numbers)}"
+        with closing(
+            psycopg2.connect(host=str(sockets), port=5432, user=USER, dbname=DATABASE)
+        ) as connection:
+            connection.autocommit = True
+            connection.cursor().execute(f"CREATE DATABASE {name}")
+        return f"postgresql://{USER}@/{name}?host={sockets}&port=5432"
+
+    yield make
+    cluster.release()
+
+
+@pytest.fixture
+def project(tmp_path, new_database):
+    return create_project(tmp_path / "project", new_database())
+
+
+@pytest.fixture
+def site_settings():
+    return Settings()
+
+
+@pytest.fixture
+def bench(project, site_settings):
+    with ExitStack() as stack:
+        session = stack.enter_context(open_session(project.folder, serving=True))
+        site = build_site(project, session.database, site_settings, on_report=lambda: None)
+        url = stack.enter_context(listening(site, "127.0.0.1", 0))
+        yield Bench(session, stack.enter_context(httpx.Client(base_url=url, trust_env=False, verify=False)))
+
+
+@pytest.fixture
+def run(folder):
+    """The command line, on a project with a private database."""
+    commands = Commands(APRIORI_PROJECT=folder / "project")
+    commands("init")
+    return commands
