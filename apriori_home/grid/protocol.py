@@ -10,6 +10,9 @@ DATA_FILE = "data"
 RESULT_FILE = "result"
 
 SCHEDULER_PATH = "scheduler"
+UPLOAD_PATH = "file_upload_handler"
+DOWNLOAD_PATH = "download"
+LOOPBACK_HOSTS = ("127.0.0.1", "::1", "localhost")
 # `work` names this platform. It brings its own app, and keeps a task only while it stays in touch.
 WORKER_PLATFORM = "apriori-home-work"
 WORKER_LEASE_SECONDS = 60

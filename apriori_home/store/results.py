@@ -115,7 +115,7 @@ class Job:
         return to_texts([item.label for item in items]), [item.id for item in items]
 
     def _item_ids(self, connection: Connection, items: Iterable[object]) -> list[int]:
-        labels = [str(item) for item in items]
+        labels = [str(item).strip() for item in items]
         storable = [label.encode(errors="replace").decode().replace("\0", "") for label in labels]
         ids = {item.label: item.id for item in sql.item_ids(connection, job_id=self._id, labels=storable)}
         for label in labels:

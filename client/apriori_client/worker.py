@@ -29,7 +29,6 @@ logger = logging.getLogger(__name__)
 
 _RENEWAL_SECONDS = protocol.WORKER_LEASE_SECONDS / 4
 _SHORTEST_PAUSE, _LONGEST_PAUSE = 0.05, 5.0
-_LOOPBACK = ("127.0.0.1", "::1", "localhost")
 
 
 @dataclass
@@ -189,7 +188,11 @@ class Worker:
         return load_tree(assignment, data)
 
     def _download(self, name: str) -> bytes:
-        return self._http.get(f"download/{name}").raise_for_status().content
+        reply = self._http.get(f"{protocol.DOWNLOAD_PATH}/{name}")
+        if reply.status_code == httpx.codes.NOT_FOUND:
+            # Unlike other network faults this one will not pass, so it must count as a failure.
+            raise FileNotFoundError("the project no longer has a file of this workunit")
+        return reply.raise_for_status().content
 
     def _upload(self, task: _Task, content: bytes) -> None:
         """If the server refuses it for good, the report finds no file there, and counts as a failure."""
@@ -200,7 +203,7 @@ class Worker:
             md5_cksum=hashlib.md5(content).hexdigest(),
             offset=0,
         )
-        reply = self._post("file_upload_handler", to_xml(fields) + b"<data>\n" + content)
+        reply = self._post(protocol.UPLOAD_PATH, to_xml(fields) + b"<data>\n" + content)
         if reply.findtext("status") == "1":
             raise httpx.WriteError("the project could not store the result")
 
@@ -216,7 +219,7 @@ def _http_client(url: str) -> httpx.Client:
         address = httpx.URL()
     if address.scheme not in ("http", "https") or not address.host:
         raise InputError(f"{url!r} is not a project's URL; give the one that `serve` printed")
-    is_local, is_plain = address.host in _LOOPBACK, address.scheme == "http"
+    is_local, is_plain = address.host in protocol.LOOPBACK_HOSTS, address.scheme == "http"
     if is_plain and not is_local:
         logger.warning("This URL is not https: the token and the data cross the network unencrypted.")
     # Loading the certificates takes longer than a short job, and plain HTTP to this machine needs none.

@@ -106,3 +106,9 @@ class BuiltinGrid:
             if task not in needed:
                 path.unlink(missing_ok=True)
         return expired > 0
+
+
+def last_failure(connection: Connection) -> str | None:
+    """Why a task of any job failed, if one did."""
+    reason: str | None = sql.last_failure(connection).scalar()
+    return reason

@@ -28,7 +28,8 @@ def listening(site: Starlette, host: str, port: int) -> Iterator[str]:
         )
         server = uvicorn.Server(config)
         thread = threading.Thread(target=server.run, args=([listener],), name="site", daemon=True)
-        url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/"
+        name = socket.gethostname() if host in ("0.0.0.0", "::", "") else host
+        url = f"http://{f'[{name}]' if ':' in name else name}:{listener.getsockname()[1]}/"
         thread.start()
         try:
             yield url

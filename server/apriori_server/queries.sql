@@ -153,3 +153,6 @@ FROM offers, LATERAL (
     FROM tasks WHERE tasks.workunit_id = offers.workunit_id
 ) AS replicas
 WHERE job_id = %(job_id)s AND verdict IS NULL AND NOT closed;
+
+-- name: last_failure
+SELECT reason FROM tasks WHERE state IN ('invalid', 'failed') ORDER BY deadline DESC LIMIT 1;

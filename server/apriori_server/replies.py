@@ -4,11 +4,19 @@ import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
-from xml.etree.ElementTree import Element
+from xml.etree.ElementTree import Element, SubElement
 
 from sqlalchemy import Row
 
-from apriori_home.grid.protocol import APP_NAME, DATA_FILE, RESULT_FILE, WORKUNIT_FILE, element
+from apriori_home.grid.protocol import (
+    APP_NAME,
+    DATA_FILE,
+    DOWNLOAD_PATH,
+    RESULT_FILE,
+    UPLOAD_PATH,
+    WORKUNIT_FILE,
+    element,
+)
 from apriori_home.grid.result import max_result_bytes
 from apriori_home.grid.workunit import DataFile
 from apriori_server.contact import Contact
@@ -53,7 +61,7 @@ def reply(site: Site, contact: Contact, answer: Answer) -> Element:
     root.extend(element("result_ack", name=report.name) for report in contact.reports)
     root.extend(element("result_abort", name=name) for name in answer.aborted)
     for name in answer.released_files:
-        root.extend(element("files", delete_file_info=name))
+        SubElement(root, "delete_file_info").text = name
     if answer.tasks:
         root.append(element("app", name=APP_NAME, user_friendly_name="Frequent itemsets"))
     for app in {task.app.version: task.app for task in answer.tasks}.values():
@@ -67,7 +75,7 @@ def reply(site: Site, contact: Contact, answer: Answer) -> Element:
 
 
 def _download(site: Site, name: str, **fields: object) -> Element:
-    return element("file_info", name=name, url=f"{site.url}download/{name}", **fields)
+    return element("file_info", name=name, url=f"{site.url}{DOWNLOAD_PATH}/{name}", **fields)
 
 
 def _app_version(site: Site, app: Row[Any], platform: str) -> Iterator[Element]:
@@ -114,7 +122,7 @@ def _result(site: Site, task: Task, platform: str) -> Iterator[Element]:
         "file_info",
         name=task.name,
         max_nbytes=max_result_bytes(task.workunit.assignment),
-        upload_url=f"{site.url}file_upload_handler",
+        upload_url=f"{site.url}{UPLOAD_PATH}",
         xml_signature=task.upload_key,
     )
     yield element(

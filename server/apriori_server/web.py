@@ -18,7 +18,7 @@ from starlette.routing import Route
 
 from apriori_home.errors import InputError
 from apriori_home.grid.framing import MalformedError
-from apriori_home.grid.protocol import SCHEDULER_PATH, element, to_xml
+from apriori_home.grid.protocol import DOWNLOAD_PATH, SCHEDULER_PATH, UPLOAD_PATH, element, to_xml
 from apriori_home.project import Project
 from apriori_home.store.database import Database, DatabaseUnavailableError
 from apriori_server import accounts, replies, scheduler, signing
@@ -69,8 +69,8 @@ def build_site(
             Route("/create_account.php", pages.create_account),
             Route("/lookup_account.php", pages.lookup_account),
             Route(f"/{SCHEDULER_PATH}", pages.scheduler, methods=["POST"]),
-            Route("/download/{name}", pages.download),
-            Route("/file_upload_handler", pages.upload, methods=["POST"]),
+            Route(f"/{DOWNLOAD_PATH}/{{name}}", pages.download),
+            Route(f"/{UPLOAD_PATH}", pages.upload, methods=["POST"]),
         ],
         exception_handlers={DatabaseUnavailableError: _unavailable, ClientDisconnect: _cut_off},
     )

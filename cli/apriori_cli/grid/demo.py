@@ -14,18 +14,18 @@ from apriori_cli.grid.volunteers import find_client, volunteering
 from apriori_cli.grid.watching import describe, require_complete, watch
 from apriori_cli.options import OutputOptions
 from apriori_home.data.transactions import Transactions
-from apriori_home.errors import InputError
+from apriori_home.errors import AprioriError, InputError
 from apriori_home.mining.question import Question
 from apriori_home.patterns.destination import check_writable
 from apriori_home.patterns.export import check_count_format
-from apriori_home.patterns.formats import Format, format_for
+from apriori_home.patterns.formats import format_for
 from apriori_server.accounts import add_account
+from apriori_server.builtin import last_failure
 from apriori_server.web import Settings
 from apriori_workgen.submitting import Order
 
 JOB = "demo"
 _VOLUNTEERS = ("volunteer-1", "volunteer-2")
-_SHOWN = 20
 
 
 def check_answer_options(
@@ -57,16 +57,7 @@ def run_demo(
         with open_session(project.folder, serving=True) as session:
             submit_job(session, transactions, question, order)
             _run_volunteers(session, scratch)
-            if (
-                order.listing
-                and limit is None
-                and writing.output is None
-                and writing.format in (None, Format.TABLE)
-            ):
-                limit = _SHOWN
-                say(
-                    f"The commonest itemsets, up to {_SHOWN}, read from PostgreSQL (-o FILE writes them all):"
-                )
+            say(f"The {limit} commonest itemsets, from PostgreSQL:" if limit else "From PostgreSQL:")
             write_answer(session, JOB, writing, contains, limit)
     if keep is not None:
         say(f"The project is kept in {keep}, where the job is named {JOB}.")
@@ -84,10 +75,21 @@ def _run_volunteers(session: Session, scratch: Path) -> None:
         def check_volunteers() -> None:
             for volunteer in volunteers:
                 volunteer.require_alive()
+            _require_success(session)
 
         (job,) = watch(session, JOB, check_volunteers)
     require_complete([job])
     say(describe(job))
+
+
+def _require_success(session: Session) -> None:
+    """A real project would wait for other volunteers, but here none will come."""
+    with session.database.transaction() as connection:
+        failure = last_failure(connection)
+    if failure is not None:
+        raise AprioriError(
+            f"a task failed with {failure}; set TMPDIR to a folder with room, where programs may run"
+        )
 
 
 @contextmanager

@@ -13,7 +13,8 @@ from apriori_home.errors import InputError
 from apriori_home.mining.search import Target
 
 _SHOP_QUESTION = QuestionOptions(min_support="0.1%", target=Target.CLOSED, min_length=5)
-_WORKUNITS = 24
+_SHOP_LIMIT = 20
+_WORKUNITS = 20
 
 app = typer.Typer()
 
@@ -58,6 +59,8 @@ def demo(
     asked, order = question.question(), Order(JOB, not count, workunit_seconds, workunits)
     if file is None:
         transactions = read(shop_baskets())
+        if not count and writing == OutputOptions():
+            limit = limit or _SHOP_LIMIT
         say(f"Invented a shop with {len(transactions):,} baskets of {len(transactions.labels)} items.")
     else:
         transactions = reading.read(file)

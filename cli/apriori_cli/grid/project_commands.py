@@ -55,6 +55,7 @@ def serve(
 
     from apriori_cli.grid.pipeline import running_project
     from apriori_cli.grid.session import log_events, open_session, say
+    from apriori_home.grid.protocol import LOOPBACK_HOSTS
     from apriori_server.web import Settings
 
     settings = Settings(url, open_signup, poll_seconds)
@@ -68,6 +69,8 @@ def serve(
             "Anyone may sign up" if open_signup else "`apriori-home account add NAME` makes a volunteer's key"
         )
         say(f"Serving {url or address}\n{sign_up}. Ctrl-C stops.")
+        if host not in LOOPBACK_HOSTS and not (url or "").startswith("https:"):
+            say("This is plain HTTP: keys and data cross the network unencrypted.")
         while True:
             signal.pause()
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from apriori_cli.grid.session import Session, say
 from apriori_client.bundle import build_app
 from apriori_home.data.transactions import Transactions
+from apriori_home.grid.protocol import LOOPBACK_HOSTS
 from apriori_home.mining.planning import refuse_if_too_large
 from apriori_home.mining.question import Question
 from apriori_home.store.partitions import BYTES_PER_ITEM, BYTES_PER_SET, LARGEST_TABLE_BYTES
@@ -37,5 +38,5 @@ def _room(session: Session) -> int:
     if project.database_url is None:
         return shutil.disk_usage(project.cluster_folder).free
     host = session.database.parameters().get("host", "/")
-    is_local = host.startswith("/") or host in ("localhost", "127.0.0.1", "::1")
+    is_local = host.startswith("/") or host in LOOPBACK_HOSTS
     return shutil.disk_usage(project.folder).free if is_local else LARGEST_TABLE_BYTES

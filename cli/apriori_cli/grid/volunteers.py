@@ -67,8 +67,12 @@ def find_client() -> str:
 def volunteering(folder: Path, url: str, key: str) -> Iterator[Volunteer]:
     """Attaches a client to the project, and at the end stops it with all that it started."""
     _prepare(folder, url, key)
-    # The app runs on the first python3 on the PATH, and no proxy is wanted on the way to this machine.
-    environment = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.defpath}", "HOME": str(folder)}
+    # The app runs on the first python3 on the PATH. No proxy is wanted on the way to this machine.
+    environment = {
+        "PATH": f"{folder / 'bin'}{os.pathsep}{os.defpath}",
+        "PYTHONPATH": os.pathsep.join(path for path in sys.path if path.endswith("-packages")),
+        "HOME": str(folder),
+    }
     log = folder / "client.log"
     with log.open("ab") as output:
         process = subprocess.Popen(
@@ -90,14 +94,16 @@ def _prepare(folder: Path, url: str, key: str) -> None:
     # The name that the client gives a project's files, for a URL with no path.
     stem = url.partition("://")[2].rstrip("/").replace(":", "_")
     project = folder / "projects" / stem
-    folder.mkdir(mode=0o700, exist_ok=True)
-    project.mkdir(parents=True, exist_ok=True)
+    folder.mkdir(mode=0o700)
+    project.mkdir(parents=True)
     (folder / "cc_config.xml").write_bytes(to_xml(element("cc_config", _OPTIONS)))
     (folder / "global_prefs_override.xml").write_bytes(to_xml(_PREFERENCES))
     # In a file and not on the command line, where other users could read the key.
     (folder / f"account_{stem}.xml").write_bytes(
         to_xml(element("account", master_url=url, authenticator=key))
     )
+    (folder / "bin").mkdir()
+    (folder / "bin" / "python3").symlink_to(sys.executable)
     kernels()
     shutil.copy(cache_file(), project)
 
