@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from apriori_home.arrays import Int32Array
 from apriori_home.data.assembly import RawBaskets, group
@@ -35,6 +36,9 @@ def read_pairs(pieces: Iterable[Sequence[pa.StringArray]], key_names: Sequence[s
         _report_keyless(Coded(items.codes[keyless], items.texts), key_names, bool(keyless.all()))
         keys, items = [key[~keyless] for key in keys], Coded(items.codes[~keyless], items.texts)
 
+    if len(items.codes) and not _is_filled(items.texts).any():
+        raise InputError("The item column is blank in every row. Name another --item-column.")
+
     baskets = keys[0]
     for key in keys[1:]:
         combined = to_arrow(baskets.astype(np.int64) << 32 | key)
@@ -50,8 +54,12 @@ def _key_numbers(column: Coded, name: str) -> Int32Array:
     return column.codes
 
 
+def _is_filled(texts: pa.StringArray) -> NDArray[np.bool_]:
+    return to_mask(pc.binary_length(tidy(texts)))
+
+
 def _report_keyless(items: Coded, key_names: Sequence[str], every_row: bool) -> None:
-    lost = int(to_mask(pc.binary_length(tidy(items.texts)))[items.codes].sum())
+    lost = int(_is_filled(items.texts)[items.codes].sum())
     if lost and every_row:
         raise InputError(f"No row has a value for {listed(key_names)}. Name another --basket-column.")
     if lost:

@@ -160,18 +160,24 @@ def _is_onehot(table: Sample, dropped: Sequence[str]) -> bool:
         return False
     ignored = {index for index, name in enumerate(table.first) if not name or name in dropped}
     cells = {cell.lower() for row in table.body for index, cell in enumerate(row) if index not in ignored}
-    # Single letters and 1 are also ordinary labels, so the rows must be as wide as the header too.
-    return (
-        bool(cells) and cells <= FLAGS.keys() and all(r.padded_width >= len(table.first) for r in table.rows)
-    )
+    # Flags are also ordinary labels, so rows must be full, and a header of numbers needs more evidence.
+    if (
+        not cells
+        or not cells <= FLAGS.keys()
+        or any(row.padded_width < len(table.first) for row in table.rows)
+    ):
+        return False
+    if cells.isdisjoint("01") or not all(map(str.isdigit, table.first)):
+        return True
+    return len(table.body) >= _ENOUGH_ROWS and all(len(row) == len(table.first) for row in table.body)
 
 
 def _refuse_lists_in_cells(table: Sample) -> None:
     key, item = evident_pair(table.first) or (0, 1)
     keys, items = table.column(key), table.column(item)
-    if len(keys) == len(set(keys)) > 1 and 2 * sum(bool(re.search("[,;| ]", cell)) for cell in items) >= len(
-        keys
-    ):
+    lists = sum(bool(re.search("[,;| ]", cell)) for cell in items)
+    overlong = sum(len(row) > table.rows[0].padded_width for row in table.body)
+    if len(keys) == len(set(keys)) > 1 and 2 * (lists + overlong) >= len(keys):
         raise InputError(
             f"No basket has two rows, and {shown(table.first[item])} seems to hold lists of items. "
             "Give each item its own row, or give --layout pairs if each cell is one item."

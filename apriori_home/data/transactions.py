@@ -10,7 +10,7 @@ from apriori_home.data.bridge import to_texts
 from apriori_home.data.codes import stretches
 from apriori_home.data.labels import tidy
 from apriori_home.data.layout import Layout
-from apriori_home.data.wording import counted, shown
+from apriori_home.data.wording import counted, listed
 from apriori_home.mining.rows import Rows
 
 _LAYOUT_IN_WORDS = {
@@ -45,8 +45,11 @@ class Transactions:
         line = f"Read {self._size()} ({_LAYOUT_IN_WORDS[self.layout]})"
         if empty := int(self.rows.weights[self.rows.offsets[1:] == self.rows.offsets[:-1]].sum()):
             line += f", {empty:,} of them empty"
-        commonest = ", ".join(shown(self.labels[item].as_py()) for item in self._commonest_items())
-        return f"{line}; commonest: {commonest}" if commonest else line
+        if commonest := [self.labels[item].as_py() for item in self._commonest_items()]:
+            line += f"; commonest: {listed(commonest)}"
+        if lookalikes := len(self.labels) - len(pc.utf8_lower(self.labels).unique()):
+            line += f"; {counted(lookalikes, 'label')} kept apart from another only by letter case"
+        return line
 
     def _size(self) -> str:
         return f"{counted(len(self), 'basket')} over {counted(self.rows.n_items, 'item')}"
