@@ -61,12 +61,14 @@ def _from_pandas(frame: Any, options: Options) -> _Frame:
         with suppress(pa.ArrowException, OverflowError):
             return _whole(pa.array(series, from_pandas=True))
         # Arrow has no type for a mixture of Python objects.
-        return pa.array(
-            [
-                list(map(item_text, cell)) if is_collection(cell) else item_text(cell) or None
-                for cell in series
-            ]
-        )
+        cells = [
+            list(map(item_text, cell)) if is_collection(cell) else item_text(cell) or None for cell in series
+        ]
+        if {list, str} <= set(map(type, cells)):
+            raise InputError(
+                f"Column {shown(str(series.name))} mixes lists with single values. Make each a list."
+            )
+        return pa.array(cells)
 
     return _Frame([str(name).strip() for name in frame.columns], len(frame), column)
 
