@@ -9,7 +9,7 @@ from apriori_home.mining.found import Found
 from apriori_home.mining.planning import Room, room_in_memory, within_room
 from apriori_home.mining.question import Question
 from apriori_home.mining.search import Algorithm, Search
-from apriori_home.mining.threads import Progress, Team, interruptibly
+from apriori_home.mining.threads import Batch, Progress, Team, interruptibly
 from apriori_home.mining.top_k import commonest
 from apriori_home.mining.tree import BATCH_IN_MEMORY, BATCH_IN_PASSING, SearchTree
 
@@ -35,18 +35,18 @@ class LocalRun:
     def stream(self, room: Room) -> Iterator[Found]:
         return (found for _, found in self._answer(room, BATCH_IN_PASSING))
 
-    def _answer(self, room: Room, batch_items: int) -> Iterator[tuple[int, Found]]:
+    def _answer(self, room: Room, batch_items: int) -> Iterator[Batch]:
         batches = self._batches(self._search(), room, batch_items)
         if self.question.ranks_afterwards and self.question.top_k:
-            return iter([(0, commonest((found for _, found in batches), self.question.top_k))])
+            return iter([((), commonest((found for _, found in batches), self.question.top_k))])
         return batches
 
-    def _batches(self, search: Search, room: Room, batch_items: int) -> Iterator[tuple[int, Found]]:
+    def _batches(self, search: Search, room: Room, batch_items: int) -> Iterator[Batch]:
         rows = self.transactions.rows
         if self.algorithm is not Algorithm.AUTO:
             from apriori_home.mining.classic import mine_classic
 
-            yield 0, mine_classic(self.algorithm, rows, search, int(room_in_memory().n_bytes))
+            yield (), mine_classic(self.algorithm, rows, search, int(room_in_memory().n_bytes))
             return
         tree = self._tree(search)
         with closing(Team(tree, self.threads, self.progress).batches(batch_items)) as batches:

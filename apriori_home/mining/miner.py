@@ -1,18 +1,26 @@
 """One thread's handle on the kernels."""
 
-import os
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from apriori_home.arrays import FloatArray, Int64Array
 from apriori_home.errors import AprioriError, TooLargeError
-from apriori_home.mining.classes import Path
+from apriori_home.mining.classes import ClassRange, Path
 from apriori_home.mining.found import Found
 from apriori_home.mining.kernels import layout
-from apriori_home.mining.kernels.layout import MAX_DEPTH, PADDING, BranchEstimates, Estimate, Node, Workspace
-from apriori_home.mining.memory import Blocks, Output
+from apriori_home.mining.kernels.layout import (
+    MAX_DEPTH,
+    PADDING,
+    BranchEstimates,
+    Estimate,
+    Node,
+    Table,
+    Workspace,
+)
+from apriori_home.mining.memory import Blocks, Output, Serving
 from apriori_home.mining.prefixes import OWN, Branches, Prefix
 from apriori_home.mining.rows import Rows
 from apriori_home.mining.search import Search, Target
@@ -22,15 +30,24 @@ from apriori_home.native.loader import kernels
 _TARGETS = {Target.ALL: layout.ALL, Target.CLOSED: layout.CLOSED, Target.MAXIMAL: layout.MAXIMAL}
 
 
-class Miner:
+NEVER = 2**63 - 1
+
+
+def _give_up(_: "Miner") -> None:
+    raise TimeoutError
+
+
+class Miner(Serving):
     """Counts what it mines, unless `list_to` was called."""
 
     def __init__(self, search: Search, n_items: int, longest: int) -> None:
         self._kernels, self._search = kernels(), search
         self._tables, self._scratch = Blocks(), Blocks()
         self._output: Output | None = None
+        self._action: Callable[[Miner], None] = _give_up
         self._fixed = np.empty(longest + MAX_DEPTH + PADDING, np.int64)
         self._perfect = np.empty(longest + PADDING, np.int64)
+        self._positions, self._ends = np.empty((2, MAX_DEPTH + 1), np.int64)
         height = min(longest, MAX_DEPTH) + 1 if search.target is Target.ALL else 1
         self._tally = np.zeros((height, longest + 1), np.int64)
         self._space = Workspace(
@@ -38,23 +55,22 @@ class Miner:
             min_count=min(search.min_count, 2**31),
             min_length=min(search.min_length, longest + 1),
             max_length=min(search.max_length or longest + 2, longest + 2),
-            work_limit=2**63 - 1,
+            alarm=NEVER,
+            pause=self._address_of(self._pause),
+            positions=self._positions,
+            ends=self._ends,
             tables=self._tables.arena,
             scratch=self._scratch.arena,
             fixed=self._fixed,
             perfect=self._perfect,
             sums=np.zeros(n_items + PADDING, np.int64),
-            seen=np.empty(n_items + PADDING, np.int32),
+            frequent=np.empty(n_items + PADDING, np.int64),
+            frequent_sums=np.empty(n_items + PADDING, np.int64),
             loose_keys=np.empty(n_items + PADDING, np.int64),
             loose_columns=np.empty(n_items + PADDING, np.int64),
             tally=self._tally,
             tally_width=longest + 1,
             tally_height=1,
-        )
-        self._space.update(
-            **dict(
-                zip(["t0", "t1", "t2", "t3"], map(int, os.environ.get("TUNE", "100,30,400,24").split(",")))
-            )
         )
 
     @property
@@ -70,6 +86,11 @@ class Miner:
         """Stops the miner for good. Any thread may call this."""
         self._space.status = layout.CANCELLED
 
+    def close(self) -> None:
+        """Lets go of the callbacks and the rows, so that their memory is freed at once. Counts stay."""
+        self._output, self._action = None, _give_up
+        vars(self).pop("_mining", None)
+
     def list_to(self, consume: Callable[[Found], None], batch_items: int) -> Output:
         self._output = Output(self._space, consume, batch_items)
         return self._output
@@ -83,8 +104,16 @@ class Miner:
         node = Node(support=rows.n_baskets, n_fixed=len(required))
         self._require_depth(len(required))
         self._fixed[: len(required)] = required
-        table = (rows.offsets, rows.items, rows.weights, len(rows))
-        return self._build((), None, node, "build_root", node, *table, ids, excluded_below, allowed_from)
+        table = Table(
+            n_rows=len(rows),
+            offsets=np.ascontiguousarray(rows.offsets, np.int64),
+            items=np.ascontiguousarray(rows.items, np.int32),
+            weights=np.ascontiguousarray(rows.weights, np.int32),
+            ids=ids,
+            excluded_below=excluded_below,
+            allowed_from=allowed_from,
+        )
+        return self._build((), None, node, "build_root", node, table, rows.n_items)
 
     def child(self, parent: Prefix, position: int) -> Prefix | None:
         """None if the branch holds nothing."""
@@ -101,16 +130,39 @@ class Miner:
 
     def mine(self, branches: Branches) -> None:
         prefix, first, end = branches
+        self._mining = prefix
         self._enter(prefix)
         for _, n_fixed, n_perfect in self._families(branches, together=True):
             self._call("report_family", prefix.node.support, n_fixed, n_perfect)
         self._call("search_branches", prefix.node, prefix.item_position(first), prefix.item_position(end))
 
     def mine_within(self, branches: Branches, seconds: float) -> bool:
-        """Gives up after that much work, and says whether it finished."""
-        self._space.work_limit = limit = self.work + int(seconds * layout.WORK_PER_SECOND)
-        self.mine(branches)
-        return self.work <= limit
+        """Gives up for good after that much work, and says whether it finished."""
+        self.set_alarm(self.seconds + seconds, _give_up)
+        with suppress(TimeoutError):
+            self.mine(branches)
+            return True
+        return False
+
+    def set_alarm(self, seconds: float, action: Callable[["Miner"], None]) -> None:
+        """Has the mining thread call `action` once, between two branches, when `self.seconds` gets there."""
+        self._action = action
+        self._space.alarm = int(seconds * layout.WORK_PER_SECOND)
+
+    def give_away(self) -> ClassRange | None:
+        """During an alarm: leaves half of the unstarted branches nearest the root for others to mine."""
+        top, path = len(self._mining.fixed), self._mining.path
+        for depth in range(top, self._depth + 1):
+            position, end = int(self._positions[depth]), int(self._ends[depth])
+            if position + 1 < end:
+                self._ends[depth] = middle = (position + 1 + end) // 2
+                return ClassRange((*path, middle), (*path, end))
+            path = (*path, position)
+        return None
+
+    def _pause(self, depth: int) -> None:
+        self._depth, self._space.alarm = depth, NEVER
+        self._action(self)
 
     def probe(self, branches: Branches, probes: int, seed: int, *, listing: bool) -> FloatArray:
         """Rows of importance, work, sets and items, with a column per position. See `BranchEstimates`."""
@@ -177,5 +229,5 @@ class Miner:
             return int(result)
         if self._space.status == layout.TOO_DEEP:
             self._require_depth(MAX_DEPTH + 1)
-        failures = (part.failure for part in (self._tables, self._scratch, self._output) if part)
+        failures = (part.failure for part in (self, self._tables, self._scratch, self._output) if part)
         raise next(filter(None, failures), AprioriError("the search was stopped"))

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 from apriori_home.errors import TooLargeError
 from apriori_home.mining.classes import WHOLE_SEARCH
-from apriori_home.mining.found import BYTES_PER_ITEM, BYTES_PER_SET, Found
+from apriori_home.mining.found import BYTES_PER_ITEM, BYTES_PER_SET
 from apriori_home.mining.rows import Rows
 from apriori_home.mining.search import Search, Target
 from apriori_home.mining.splitter import estimate
-from apriori_home.mining.threads import interruptibly
+from apriori_home.mining.threads import Batch, interruptibly
 from apriori_home.mining.tree import SearchTree
 from apriori_home.wording import rough_number, rough_size
 
@@ -82,12 +82,13 @@ def _count_within(tree: SearchTree, effort: float) -> Size | None:
 
 
 def require_room(rows: Rows, tree: SearchTree, room: Room, effort: float = 0.005) -> None:
-    """Refuses an answer that will not fit. Estimates err, so a near miss is looked at closely, or let pass."""
+    """Refuses an answer that will not fit. Estimates err, so a near miss is let through."""
     size = measure(tree, effort)
     if not size.exact and room.share_taken_by(size) > 0.1:
         size = measure(tree, max(effort, 0.5))
     if room.share_taken_by(size) > (1 if size.exact else 2):
-        amount = f"about {rough_number(size.itemsets)} itemsets need {rough_size(room.needed_for(size.itemsets, size.items))}"
+        needed = rough_size(room.needed_for(size.itemsets, size.items))
+        amount = f"about {rough_number(size.itemsets)} itemsets need {needed}"
         raise _refusal(rows, tree.search, room, amount)
 
 
@@ -103,11 +104,9 @@ def refuse_if_too_large(
     require_room(transactions.rows, tree, Room(room_bytes, place, bytes_per_set, bytes_per_item), effort=0.2)
 
 
-def within_room(
-    batches: Iterator[tuple[int, Found]], rows: Rows, tree: SearchTree, room: Room
-) -> Iterator[tuple[int, Found]]:
+def within_room(batches: Iterator[Batch], rows: Rows, tree: SearchTree, room: Room) -> Iterator[Batch]:
     """Passes batches on, but none before the answer is known to be small or has been weighed."""
-    held: list[tuple[int, Found]] = []
+    held: list[Batch] = []
     listed, next_weighing, weighed = 0.0, FIRST_WEIGHING, False
     for batch in batches:
         listed += room.needed_for(len(batch[1]), len(batch[1].items))

@@ -70,7 +70,7 @@ class Question:
 
     @property
     def ranks_afterwards(self) -> bool:
-        """Maximal sets change with the threshold, so their top k can only be picked from the finished result."""
+        """Maximal sets change with the threshold, so their top k are picked from the whole result."""
         return self.top_k is not None and self.target is Target.MAXIMAL
 
     def resolve(self, transactions: "Transactions") -> Search:
@@ -129,13 +129,13 @@ def _labels(given: Labels) -> tuple[str, ...]:
 
 
 def _ids(labels: tuple[str, ...], transactions: "Transactions") -> tuple[int, ...]:
-    if not labels:
-        return ()
-    known = {label: item for item, label in enumerate(transactions.labels.to_pylist())}
+    ids = set()
     for label in labels:
-        if label not in known:
+        if (item := transactions.item_id(label)) is None:
+            known = transactions.labels.to_pylist()
             similar = [other for other in known if other.casefold() == label.casefold()]
-            similar = similar or difflib.get_close_matches(label, list(known)[:20_000], n=1)
+            similar = similar or difflib.get_close_matches(label, known[:20_000], n=1)
             remedy = f"did you mean {similar[0]!r}?" if similar else "check its spelling"
             raise InputError(f"no basket holds the item {label!r}; {remedy}")
-    return tuple(sorted(known[label] for label in labels))
+        ids.add(item)
+    return tuple(sorted(ids))

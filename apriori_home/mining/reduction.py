@@ -23,22 +23,22 @@ def rows_holding(rows: Rows, items: Sequence[int]) -> Rows:
 
 
 def reduce_rows(rows: Rows, new_ids: Int32Array) -> Rows:
-    """Renames item i to `new_ids[i]` or drops it for -1, sorts each row, drops empty rows and merges equal ones."""
+    """Renames item i to `new_ids[i]` (-1 drops it), sorts rows, drops empty ones and merges equal ones."""
     renamed = new_ids[rows.items]
     kept = renamed >= 0
     offsets = offsets_of(kept)[rows.offsets]
     items, lengths = renamed[kept], np.diff(offsets)
     by_length = np.argsort(lengths, kind="stable")
-    tables, weights = [np.zeros((0, 0), np.int32)], [np.zeros(0)]
+    tables, weights = [np.zeros((0, 0), np.int32)], [rows.weights[:0]]
     for group in np.split(by_length, np.flatnonzero(np.diff(lengths[by_length])) + 1):
         if len(group) and (length := int(lengths[group[0]])):
             table = np.sort(take_slices(offsets, items, group)[1].reshape(-1, length), axis=1)
             distinct, twin = np.unique(table.view(f"V{4 * length}").ravel(), return_inverse=True)
             tables.append(distinct.view(np.int32).reshape(-1, length))
-            weights.append(np.bincount(twin, rows.weights[group]))
+            weights.append(np.bincount(twin, rows.weights[group]).astype(np.int32))
     return Rows(
         offsets_of(np.concatenate([np.full(*table.shape) for table in tables])),
         np.concatenate([table.ravel() for table in tables]),
-        np.concatenate(weights).astype(np.int32),
+        np.concatenate(weights),
         int(new_ids.max(initial=-1)) + 1,
     )

@@ -1,4 +1,4 @@
-"""Cutting the search into pieces of a wanted cost, for threads, workunits and the app's steps alike.
+"""Cutting the search into pieces of a wanted cost, for workunits, the app's steps and progress bars.
 
 Cuts depend only on the rows and the question, never on the processor or the clock.
 """
@@ -23,10 +23,10 @@ FEWEST_PROBES = 8
 MOST_PROBES = 1 << 15
 PROBES_PER_PIECE = 32
 PROBING_SHARE = 0.01
+LONGEST_PROBING = 1.0
 # Branches are gathered into runs of this share of a piece, and runs into pieces.
 GRAIN = 0.25
 DEEPEST_CUT = 200
-SMALLEST_WORTH_SHARING = 0.002
 
 
 class Piece(NamedTuple):
@@ -40,12 +40,14 @@ class Piece(NamedTuple):
 
 
 def estimate(tree: SearchTree, classes: ClassRange, *, listing: bool, effort: float = 0.0) -> Piece:
-    """Probes for about 1% of the range's own cost, at most a second; or for `effort` seconds, if that is more."""
+    """Probes for 1% of the range's own cost, up to a second, or for `effort` seconds if that is more."""
     miner, totals = tree.miner(), np.zeros(3)
     for branches in tree.branches(miner, classes):
         probes = FEWEST_PROBES
         guess = forecast(miner, branches, probes, listing=listing)
-        while probes < MOST_PROBES and 4 * guess.spent < max(effort, min(PROBING_SHARE * guess.totals[0], 1)):
+        while probes < MOST_PROBES and 4 * guess.spent < max(
+            effort, min(PROBING_SHARE * guess.totals[0], LONGEST_PROBING)
+        ):
             probes *= 4
             guess = forecast(miner, branches, probes, listing=listing)
         totals += guess.totals
@@ -53,23 +55,12 @@ def estimate(tree: SearchTree, classes: ClassRange, *, listing: bool, effort: fl
 
 
 def split(
-    tree: SearchTree,
-    classes: ClassRange,
-    seconds: float,
-    *,
-    listing: bool,
-    max_bytes: float = math.inf,
-    at_least: int = 1,
+    tree: SearchTree, classes: ClassRange, seconds: float, *, listing: bool, max_bytes: float = math.inf
 ) -> Iterator[Piece]:
-    """Consecutive pieces that tile `classes`. Each is worked out only when it is asked for.
-
-    To make `at_least` so many, pieces shrink as far as SMALLEST_WORTH_SHARING.
-    """
+    """Consecutive pieces that tile `classes`. Each is worked out only when it is asked for."""
     cutter = _Cutter(tree, tree.miner(), seconds, max_bytes, listing)
     parts = [(branches, cutter.forecast(branches)) for branches in tree.branches(cutter.miner, classes)]
     total = math.fsum(guess.totals[0] for _, guess in parts)
-    if at_least > 1:
-        cutter = cutter._replace(seconds=min(seconds, max(total / at_least, SMALLEST_WORTH_SHARING)))
     runs = (run for branches, guess in parts for run in cutter.runs(branches, guess, total, 1.0))
     start, load, sums = classes.start, 0.0, np.zeros(4)
     for run in runs:
@@ -138,6 +129,9 @@ class _Cutter(NamedTuple):
             seconds, _, size = guess.totals.tolist()
             pieces = max(seconds / self.seconds, size / self.max_bytes)
             wanted = min(PROBES_PER_PIECE * max(pieces, 4), MOST_PROBES // 8)
-            if probes >= wanted or 4 * guess.spent > min(PROBING_SHARE * seconds, 0.5):
+            affordable = (
+                LONGEST_PROBING if probes < 8 * pieces else min(PROBING_SHARE * seconds, LONGEST_PROBING)
+            )
+            if probes >= wanted or 4 * guess.spent > affordable:
                 return guess
             probes *= 4

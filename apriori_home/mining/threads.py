@@ -3,24 +3,26 @@
 import os
 import threading
 from collections import Counter
-from collections.abc import Callable, Generator, Iterator
-from concurrent.futures import Future
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import Future, wait
 from queue import Empty, SimpleQueue
 from typing import TypeVar
 
 from apriori_home.errors import InputError
-from apriori_home.mining.classes import WHOLE_SEARCH
+from apriori_home.mining.classes import WHOLE_SEARCH, ClassRange, Path
 from apriori_home.mining.found import Found
 from apriori_home.mining.miner import Miner
 from apriori_home.mining.splitter import Piece, split
 from apriori_home.mining.tree import SearchTree
 
 Progress = Callable[[float], None]
+Batch = tuple[Path, Found]
 Result = TypeVar("Result")
 
 MOST_THREADS = 1024
-PIECES_PER_THREAD = 24
-LONGEST_PIECE = 0.2
+PROGRESS_SECONDS = 0.2
+# Handing work over takes some tens of microseconds.
+SHARING_SECONDS = 0.0001
 POLL_SECONDS = 0.1
 
 
@@ -39,38 +41,50 @@ def interruptibly(task: Callable[[], Result]) -> Result:
             outcome.set_exception(error)
 
     threading.Thread(target=run, daemon=True).start()
+    # Polars, for one, installs a signal handler under which an endless wait never sees Ctrl-C.
+    while not wait([outcome], POLL_SECONDS).done:
+        pass
     return outcome.result()
 
 
 class Team:
-    """Threads that take the splitter's pieces in turn. `progress` is told the share that is done."""
+    """Threads that mine one tree. An idle thread has the others give up part of what they hold.
+
+    That keeps all busy whatever the search's shape, so the splitter's estimates are needed only to tell
+    `progress` the share that is done.
+    """
 
     def __init__(self, tree: SearchTree, threads: int | None, progress: Progress | None = None) -> None:
         if threads is not None and not 1 <= threads <= MOST_THREADS:
             raise InputError(f"--threads must be between 1 and {MOST_THREADS}, not {threads}")
         self._tree, self._progress = tree, progress
         self._miners = [tree.miner() for _ in range(threads or usable_cores())]
-        self._taking = threading.Lock()
-        self._events: SimpleQueue[tuple[int, Found] | BaseException | None] = SimpleQueue()
+        self._events: SimpleQueue[Batch | BaseException | None] = SimpleQueue()
         # Miners wait when the reader falls behind, so that memory does not grow with the output.
         self._room = threading.Semaphore(2 * len(self._miners))
-        self._done, self._stopped = 0.0, False
+        self._changed = threading.Condition()
+        self._pieces: Iterator[Piece] = iter([Piece(WHOLE_SEARCH, 0, 0, 0)])
+        self._given: list[ClassRange] = []
+        # For each busy miner, how far its work must come before it shares again.
+        self._busy: dict[Miner, float] = {}
+        self._done, self._stopped, self._waiting = 0.0, False, 0
 
     def count(self) -> dict[int, int]:
         for _ in self._run(None):
             pass
         return dict(sorted(sum((Counter(miner.by_length()) for miner in self._miners), Counter()).items()))
 
-    def batches(self, batch_items: int) -> Generator[tuple[int, Found], None, None]:
-        """The sets as they are found, each batch with the number of the piece that it belongs to."""
+    def batches(self, batch_items: int) -> Generator[Batch, None, None]:
+        """The sets as they are found. A stable sort by the paths gives the order of a single thread."""
         return self._run(batch_items)
 
-    def _run(self, batch_items: int | None) -> Generator[tuple[int, Found], None, None]:
-        pieces = enumerate(self._pieces(listing=batch_items is not None))
+    def _run(self, batch_items: int | None) -> Generator[Batch, None, None]:
+        if self._progress:
+            self._pieces = split(self._tree, WHOLE_SEARCH, PROGRESS_SECONDS, listing=batch_items is not None)
         working = len(self._miners)
         try:
             for miner in self._miners:
-                threading.Thread(target=self._work, args=(miner, pieces, batch_items), daemon=True).start()
+                threading.Thread(target=self._work, args=(miner, batch_items), daemon=True).start()
             while working:
                 if self._progress:
                     self._progress(self._done)
@@ -91,30 +105,55 @@ class Team:
                 miner.cancel()
             self._room.release(2 * len(self._miners))
 
-    def _pieces(self, *, listing: bool) -> Iterator[Piece]:
-        if len(self._miners) == 1 and not self._progress:
-            return iter([Piece(WHOLE_SEARCH, 0, 0, 0)])
-        at_least = PIECES_PER_THREAD * len(self._miners)
-        return split(self._tree, WHOLE_SEARCH, LONGEST_PIECE, listing=listing, at_least=at_least)
-
-    def _work(self, miner: Miner, pieces: Iterator[tuple[int, Piece]], batch_items: int | None) -> None:
+    def _work(self, miner: Miner, batch_items: int | None) -> None:
         def hand_over(found: Found) -> None:
             self._room.acquire()
-            self._events.put((number, found))
+            self._events.put((piece.classes.start, found))
 
         try:
             output = miner.list_to(hand_over, batch_items) if batch_items else None
-            finished = 0.0
-            while not self._stopped:
-                with self._taking:
-                    self._done += finished
-                    number, piece = next(pieces, (0, None))
-                if piece is None:
-                    break
-                self._tree.mine(miner, piece.classes)
-                if output:
-                    output.flush()
-                finished = piece.share
+            while taken := self._take(miner):
+                piece = taken
+                try:
+                    self._tree.mine(miner, piece.classes)
+                    if output:
+                        output.flush()
+                finally:
+                    with self._changed:
+                        del self._busy[miner]
+                        self._done += piece.share
+                        self._changed.notify_all()
             self._events.put(None)
         except BaseException as error:
             self._events.put(error)
+        finally:
+            miner.close()
+
+    def _take(self, miner: Miner) -> Piece | None:
+        with self._changed:
+            while not self._stopped:
+                piece = Piece(self._given.pop(), 0, 0, 0, 0) if self._given else next(self._pieces, None)
+                if piece:
+                    self._busy[miner] = miner.seconds + SHARING_SECONDS
+                    self._ask_to_share([miner])
+                    return piece
+                if not self._busy:
+                    break
+                self._waiting += 1
+                self._ask_to_share(self._busy)
+                self._changed.wait()
+                self._waiting -= 1
+        return None
+
+    def _ask_to_share(self, miners: Iterable[Miner]) -> None:
+        if self._waiting > len(self._given):
+            for miner in miners:
+                miner.set_alarm(self._busy[miner], self._share)
+
+    def _share(self, miner: Miner) -> None:
+        with self._changed:
+            if self._waiting > len(self._given) and (classes := miner.give_away()):
+                self._given.append(classes)
+                self._changed.notify()
+            self._busy[miner] = miner.seconds + SHARING_SECONDS
+            self._ask_to_share([miner])

@@ -40,7 +40,7 @@ class SearchTree:
         return miner.by_length()
 
     def collect(self, classes: ClassRange, max_bytes: float) -> Found:
-        """The itemsets, on this thread. Raises TooLargeError if and only if their `nbytes` pass `max_bytes`."""
+        """The itemsets, on this thread. Raises TooLargeError exactly if their `nbytes` pass `max_bytes`."""
         parts: list[Found] = []
 
         def keep(found: Found) -> None:

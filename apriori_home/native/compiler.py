@@ -45,7 +45,10 @@ def compile_kernels() -> bytes:
     for symbol in _symbols(module):
         if not (symbol.is_declaration or symbol.name.startswith(SYMBOL_PREFIX)):
             symbol.linkage = "internal"
-    passes = llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(speed_level=3))
+    # Most loops here run a few times, and each unrolled remainder would be one more branch to mispredict.
+    tuning = llvm.create_pipeline_tuning_options(speed_level=3)
+    tuning.loop_unrolling = tuning.loop_vectorization = tuning.loop_interleaving = False
+    passes = llvm.create_pass_builder(machine, tuning)
     passes.getModulePassManager().run(module, passes)
     outside = [s.name for s in _symbols(module) if s.is_declaration and not s.name.startswith("llvm.")]
     if outside:

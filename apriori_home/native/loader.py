@@ -33,7 +33,7 @@ _loading = threading.Lock()
 
 
 class Kernels:
-    """Each entry of the kernel package, as a method that takes integers, arrays and structs and frees the GIL."""
+    """The kernel package's entries, as methods that take integers, arrays and structs, and free the GIL."""
 
     def __init__(self, machine_code: bytes) -> None:
         # LLVM turns some loops into calls of these.
@@ -42,7 +42,7 @@ class Kernels:
             ("memcpy", ctypes.memmove),
             ("memmove", ctypes.memmove),
         ]:
-            llvm.add_symbol(name, ctypes.cast(function, ctypes.c_void_p).value)  # type: ignore[arg-type]
+            llvm.add_symbol(name, ctypes.cast(function, ctypes.c_void_p).value)
         self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), target_machine())
         self._engine.add_object_file(llvm.ObjectFileRef.from_data(machine_code))
         self._engine.finalize_object()
@@ -105,7 +105,7 @@ def _load() -> Kernels:
     stored = path.read_bytes() if path.exists() else b""
     if hashlib.sha256(stored[32:]).digest() == stored[:32]:
         return Kernels(stored[32:])
-    logging.getLogger("apriori_home").warning("Compiling the engine for this processor, once (about 30 s).")
+    logging.getLogger("apriori_home").warning("Compiling the engine for this processor, once (about 15 s).")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=path.parent) as folder:

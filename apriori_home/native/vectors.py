@@ -63,13 +63,18 @@ def _store(builder: Any, address: Any, vector: Any) -> None:
     builder.store(vector, builder.bitcast(address, vector.type.as_pointer()), align=4)
 
 
-def _splat(builder: Any, value: Any, kind: Any = _WIDE) -> Any:
-    first = builder.insert_element(kind(ir.Undefined), value, INT32(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(INT32, kind.count)(None))
+def _splat(builder: Any, value: Any) -> Any:
+    first = builder.insert_element(_WIDE(ir.Undefined), value, INT32(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(INT32, LANES)(None))
 
 
 def _lanes_below(builder: Any, a: Any, b: Any) -> Any:
     return builder.zext(builder.bitcast(builder.icmp_signed("<", a, b), ir.IntType(a.type.count)), INT64)
+
+
+def _any_bit(builder: Any, vector: Any) -> Any:
+    combined = call_llvm(builder, "llvm.vector.reduce.or.v8i64", INT64, vector)
+    return builder.icmp_unsigned("!=", combined, INT64(0))
 
 
 def _copy_narrow(builder: Any, target: Any, source: Any) -> Any:
@@ -120,6 +125,5 @@ def copy_narrow(target: Int32s, source: Int32s) -> int:
     """Copies NARROW_LANES values, and returns a bit for each that is negative."""
 
 
-@instruction(lambda b, target, value: _store(b, target, _splat(b, b.trunc(value, INT32), _NARROW)))
-def fill_narrow(target: Int32s, value: int) -> None:
-    """Writes the value NARROW_LANES times."""
+@instruction(_any_bit)
+def any_bit(vector: Vector) -> bool: ...

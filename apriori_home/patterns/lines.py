@@ -1,4 +1,4 @@
-"""Itemsets as lines of text. Each label and each count is spelled once, and a kernel puts the lines together."""
+"""Itemsets as lines of text. Each label and count is spelled once, and a kernel joins them."""
 
 import json
 import re

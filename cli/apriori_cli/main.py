@@ -6,7 +6,7 @@ import sys
 
 from typer import Typer
 
-from apriori_cli import local
+from apriori_cli import local, project
 from apriori_home.errors import AprioriError, InputError
 
 INTERRUPTED = 130
@@ -18,12 +18,7 @@ app = Typer(
     pretty_exceptions_enable=False,
 )
 app.add_typer(local.app)
-try:
-    from apriori_cli import project
-
-    app.add_typer(project.app)
-except ImportError:
-    pass
+app.add_typer(project.app)
 
 
 def main() -> None:

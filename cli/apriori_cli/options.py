@@ -90,7 +90,8 @@ class OutputOptions:
 
 def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
     """Shows Typer the fields of each parameter that is a dataclass, and gathers them again for the call."""
-    parameters, groups = [], {}
+    parameters: list[inspect.Parameter] = []
+    groups = {}
     for parameter in inspect.signature(command, eval_str=True).parameters.values():
         if isinstance(parameter.annotation, type) and dataclasses.is_dataclass(parameter.annotation):
             groups[parameter.name] = parameter.annotation

@@ -123,10 +123,34 @@ def test_larger_data_in_every_form(shape, target):
 def test_threads_find_what_one_thread_finds(target):
     tree = SearchTree(rows_of(random_baskets(3, 20_000, 300, 12, 0.8)), Search(12, target))
     alone = tree.collect(WHOLE_SEARCH, math.inf)
-    batches = list(Team(tree, 5).batches(1 << 14))
-    assert len({number for number, _ in batches}) > 3
-    assert sorted(itemset for _, found in batches for itemset in found) == sorted(alone)
+    batches = sorted(Team(tree, 5).batches(1 << 14), key=lambda batch: batch[0])
+    assert [itemset for _, found in batches for itemset in found] == list(alone)
     assert Team(tree, 3).count() == alone.by_length()
+    shares = []
+    assert Team(tree, 3, shares.append).count() == alone.by_length()
+    assert shares == sorted(shares)
+
+
+@settings(max_examples=300)
+@given(small_problems(), st.booleans(), st.randoms(use_true_random=False))
+def test_branches_given_away_are_mined_exactly_once(problem, listing, random):
+    tree, expected = problem
+    miner, waiting, listed = tree.miner(), [WHOLE_SEARCH], []
+    output = miner.list_to(listed.extend, 1 << 14) if listing else None
+
+    def share(miner):
+        if random.random() < 0.3 and (classes := miner.give_away()):
+            waiting.append(classes)
+        miner.set_alarm(0, share)
+
+    miner.set_alarm(0, share)
+    while waiting:
+        tree.mine(miner, waiting.pop())
+    if listing:
+        output.flush()
+        assert sorted(listed) == sorted(expected.items())
+    else:
+        assert miner.by_length() == Counter(map(len, expected))
 
 
 def test_counts_are_exact_beyond_64_bits():

@@ -1,1 +1,1 @@
-"""The compiled part of the engine. Only `layout` may be imported by running programs; the rest needs numba."""
+"""The compiled part of the engine. Running programs import only `layout`, since the rest needs numba."""

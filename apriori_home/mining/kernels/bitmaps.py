@@ -1,14 +1,19 @@
-"""Eclat on bitmaps. A node keeps one tidset; its items' bitmaps stay in the shared matrix, and in the cache."""
+"""Eclat on bitmaps. A node keeps one tidset; its items' bitmaps stay in a shared matrix, in the cache."""
 
 from apriori_home.mining.kernels.arena import mark, release, reserve, take_int64s
-from apriori_home.mining.kernels.layout import ALL, CLOSED, ITEM_MASK, Node, Workspace
+from apriori_home.mining.kernels.layout import ALL, CLOSED, ITEM_MASK, MAXIMAL, Node, Workspace
 from apriori_home.mining.kernels.masks import ROW_WORK, TILE_WORK, shrink_bitmaps
 from apriori_home.mining.kernels.nodes import finish_child, take_item_arrays
 from apriori_home.native.language import inlined, kernel
 from apriori_home.native.structs import Int64s
-from apriori_home.native.vectors import LANES, load, popcounts, splat, store, total
+from apriori_home.native.vectors import LANES, any_bit, load, popcounts, splat, store, total
 
 SHORT = 2 * LANES
+# With fewer allowed items than these, the subtree is too small to repay the effort.
+WORTH_DROPPING_EXCLUDED = 5
+WORTH_SHRINKING = 5
+# Items go together more often than independence predicts.
+CORRELATION = 0.3
 
 
 @inlined
@@ -19,6 +24,16 @@ def _shared_support(tids: Int64s, bitmap: Int64s, shifts: Int64s, width: int) ->
         sums = sums + (popcounts(load(tids + word) & load(bitmap + word)) << load(shifts + word))
         word += LANES
     return total(sums)
+
+
+@inlined
+def _covers(bitmap: Int64s, tids: Int64s, width: int) -> bool:
+    word = 0
+    while word < width:
+        if any_bit(load(tids + word) & (load(bitmap + word) ^ splat(-1))):
+            return False
+        word += LANES
+    return True
 
 
 @inlined
@@ -35,6 +50,19 @@ def _pair_work(width: int) -> int:
 
 
 @inlined
+def _any_frequent(space: Workspace, node: Node, tids: Int64s, end: int) -> bool:
+    """Whether an item before `end` is frequent in these rows. The later ones are the likelier."""
+    for other in range(end - 1, -1, -1):
+        space.work += _pair_work(node.width)
+        if (
+            _shared_support(tids, node.matrix + node.columns[other], node.shifts, node.width)
+            >= space.min_count
+        ):
+            return True
+    return False
+
+
+@inlined
 def _descend(space: Workspace, parent: Node, branch: int, child: Node, width: int) -> bool:
     keys, columns, n_items = parent.keys, parent.columns, parent.n_items
     if not take_item_arrays(space, child, n_items, width):
@@ -45,17 +73,13 @@ def _descend(space: Workspace, parent: Node, branch: int, child: Node, width: in
     child.matrix_items = parent.matrix_items
     min_count, full = space.min_count, child.support
 
-    n_excluded = 0
-    if space.target != ALL:
-        excluded_columns = child.columns
-        space.work += branch * _pair_work(width)
-        for other in range(branch - 1, -1, -1):
-            column = columns[other]
-            support = _shared_support(tids, matrix + column, shifts, width)
-            if support == full:
-                return False
-            excluded_columns[n_excluded] = column
-            n_excluded += support >= min_count
+    n_excluded = 0 if space.target == ALL else branch
+    excluded_columns = child.columns
+    space.work += 3 * n_excluded
+    for other in range(n_excluded - 1, -1, -1):
+        column = excluded_columns[other] = columns[other]
+        if _covers(matrix + column, tids, width):
+            return False
 
     loose_keys, loose_columns, perfect = space.loose_keys, space.loose_columns, space.perfect
     n_allowed, n_perfect = 0, child.n_perfect
@@ -67,6 +91,15 @@ def _descend(space: Workspace, parent: Node, branch: int, child: Node, width: in
         n_allowed += (support >= min_count) & (support != full)
         perfect[n_perfect] = item
         n_perfect += support == full
+
+    if n_allowed >= WORTH_DROPPING_EXCLUDED:
+        n_candidates, n_excluded = n_excluded, 0
+        space.work += n_candidates * _pair_work(width)
+        for other in range(n_candidates):
+            column = excluded_columns[n_excluded] = columns[other]
+            n_excluded += _shared_support(tids, matrix + column, shifts, width) >= min_count
+    elif n_allowed == 0 and space.target == MAXIMAL and not _any_frequent(space, child, tids, n_excluded):
+        n_excluded = 0
     finish_child(space, child, n_excluded, n_allowed, n_perfect)
     return True
 
@@ -76,7 +109,7 @@ def _expected_pairs(space: Workspace, node: Node) -> float:
     """How many intersections the subtree would take if its items were independent and all like the median."""
     n_allowed = node.n_items - node.n_excluded
     keeps = (node.keys[node.n_excluded + n_allowed // 2] >> 32) / node.support
-    keeps += (1 - keeps) * space.t1 / 100
+    keeps += (1 - keeps) * CORRELATION
     deepest = min(n_allowed, space.max_length - node.n_fixed, 12)
     support, sets, pairs = node.support * keeps, float(n_allowed), 0.0
     for length in range(1, deepest):
@@ -91,7 +124,7 @@ def _expected_pairs(space: Workspace, node: Node) -> float:
 @kernel
 def _shrink_if_it_pays(space: Workspace, node: Node) -> bool:
     vectors, words = node.width // LANES, (node.n_items + 63) >> 6
-    pairs = _expected_pairs(space, node) * space.t0 / 100
+    pairs = _expected_pairs(space, node)
     if pairs < words * TILE_WORK:
         return True
     sums = splat(0)
@@ -109,7 +142,7 @@ def _shrink_if_it_pays(space: Workspace, node: Node) -> bool:
 def _descend_long(space: Workspace, parent: Node, branch: int, child: Node) -> bool:
     if not _descend(space, parent, branch, child, parent.width):
         return False
-    return child.n_items - child.n_excluded < 5 or _shrink_if_it_pays(space, child)
+    return child.n_items - child.n_excluded < WORTH_SHRINKING or _shrink_if_it_pays(space, child)
 
 
 @inlined
@@ -140,11 +173,7 @@ def frequent_tail_bitmaps(space: Workspace, node: Node, judge: bool) -> tuple[in
         _intersect(tids, tids, bitmap, width)
         start, support = start - 1, longer
     space.work += 2 * (node.n_items - start) * _pair_work(width)
-    if judge:
-        for other in range(start):
-            space.work += _pair_work(width)
-            if _shared_support(tids, matrix + columns[other], shifts, width) >= min_count:
-                support = 0
-                break
+    if judge and _any_frequent(space, node, tids, max(start - 1, node.n_excluded)):
+        support = 0
     release(space.scratch, marked)
     return start, support

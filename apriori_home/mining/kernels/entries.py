@@ -1,10 +1,10 @@
 """The kernels that Python calls."""
 
 from apriori_home.mining.kernels.layout import Node, Workspace
-from apriori_home.mining.kernels.lists import build_root
 from apriori_home.mining.kernels.probing import estimate_family, probe_branches
 from apriori_home.mining.kernels.reporting import report
 from apriori_home.mining.kernels.search import branches_within_lengths, descend, search_branches
+from apriori_home.mining.kernels.tables import build_root
 from apriori_home.mining.kernels.text import write_lines
 from apriori_home.native.language import kernel
 

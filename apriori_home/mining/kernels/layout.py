@@ -33,7 +33,8 @@ class Node(Struct):
     """A prefix class with the rows that hold its prefix.
 
     The prefix lies on the workspace's stacks: `n_fixed` items that were branched on, and `n_perfect` that
-    occur in every row. Of the other frequent items, the first `n_excluded` are excluded; the rest are allowed.
+    occur in every row. Of its `n_items` other items, the first `n_excluded` are excluded; the rest are
+    allowed, and frequent. A maximal search leaves a node without items only if its prefix is maximal.
     """
 
     form: int
@@ -43,10 +44,11 @@ class Node(Struct):
     n_excluded: int
     n_items: int
     keys: Int64s
-    columns: Int64s  # per item: its word, its offset in `matrix`, or its start in `occurrences`
+    columns: Int64s  # per item: its word, its offset in `matrix`, or end << 32 | start in `occurrences`
 
-    rows: Int32s  # LISTS: each row's item positions, ascending, and then minus its weight
+    rows: Int32s  # LISTS: each row's item positions, and then minus its weight
     occurrences: Int32s  # LISTS: where in `rows` the part that an item's branch needs begins
+    n_cells: int  # LISTS: at least the items in all rows
 
     width: int  # BITMAPS: words in a bitmap
     matrix: Int64s  # BITMAPS: shared with the descendants, until one of them merges its rows again
@@ -55,14 +57,16 @@ class Node(Struct):
     matrix_items: int  # BITMAPS: how many items told rows apart when they were merged
 
 
-class Cells(Struct):
-    """Rows in passing, flat so that loops over them have no branches: `items[k]` is in row `rows[k]`."""
+class Table(Struct):
+    """Rows on their way into a node. Item i has the id, or the key, `ids[i]`."""
 
-    n_cells: int
     n_rows: int
+    offsets: Int64s
     items: Int32s
-    rows: Int32s
-    weights: Int64s
+    weights: Int32s
+    ids: Int64s
+    excluded_below: int
+    allowed_from: int
 
 
 class Masks(Struct):
@@ -84,7 +88,11 @@ class Workspace(Struct):
     listing: int
     status: int
     work: int  # roughly processor cycles, but counted the same on every machine
-    work_limit: int  # the search returns early once `work` is past this
+    alarm: int  # once `work` is past this, the search calls `pause` with its depth
+    pause: int
+    # By depth: the position of the branch being searched, and where to stop, which `pause` may lower.
+    positions: Int64s
+    ends: Int64s
     random: int
 
     tables: Arena
@@ -93,7 +101,8 @@ class Workspace(Struct):
     perfect: Int64s
     # One slot per item. `sums` is zero between uses.
     sums: Int64s
-    seen: Int32s
+    frequent: Int64s
+    frequent_sums: Int64s
     loose_keys: Int64s
     loose_columns: Int64s
 
@@ -110,10 +119,6 @@ class Workspace(Struct):
     room_for_items: int
     room_for_sets: int
     flush: int  # a callback that takes the sets away and makes room for one of the given length
-    t0: int
-    t1: int
-    t2: int
-    t3: int
 
 
 class Estimate(Struct):

@@ -23,13 +23,11 @@ def _uniform(space: Workspace) -> float:
 
 @inlined
 def _importance(space: Workspace, node: Node, branch: int) -> float:
-    """A guess at the branch's share of the work. Any positive guess is unbiased; a good one is precise too."""
+    """A guess at the branch's share of the work. A poor guess adds noise, but no bias."""
     support, later = node.keys[branch] >> 32, float(node.n_items - branch)
-    slack = float(support - space.min_count + 1)
     if node.form == LISTS:
-        reads = float(node.columns[branch] >> 32) if node.n_fixed + 1 < space.max_length else 0.0
-        return 8 + reads * square_root(1 + reads / support)
-    return later * later * square_root(slack)
+        return support * square_root(square_root(later))
+    return later * later * (support - space.min_count + 1)
 
 
 @kernel

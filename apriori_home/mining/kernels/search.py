@@ -5,6 +5,7 @@ from apriori_home.mining.kernels.bitmaps import descend_bitmaps, frequent_tail_b
 from apriori_home.mining.kernels.layout import (
     ALL,
     BITMAPS,
+    CANCELLED,
     CLOSED,
     ITEM_MASK,
     LISTS,
@@ -20,14 +21,14 @@ from apriori_home.mining.kernels.lists import descend_lists
 from apriori_home.mining.kernels.nodes import begin_child
 from apriori_home.mining.kernels.reporting import report
 from apriori_home.mining.kernels.words import descend_words, frequent_tail_words
-from apriori_home.native.language import inlined, kernel, local
+from apriori_home.native.language import call_back, inlined, kernel, local
 
 local_node = local(Node)
 
 
 @inlined
 def descend(space: Workspace, parent: Node, branch: int, child: Node) -> bool:
-    """Builds the child. False if it holds nothing: an excluded item is in all its rows, or the search stopped."""
+    """Builds the child. False if an excluded item is in all its rows, or if the search has stopped."""
     if parent.n_fixed >= MAX_DEPTH:
         space.status = TOO_DEEP
         return False
@@ -66,8 +67,8 @@ def settle(space: Workspace, node: Node, listing: bool) -> tuple[int, int, int]:
     """What can be said of a node without descending.
 
     Returns the end of the branches still to search, and the support (0 for none) and the number of perfect
-    items of a family of sets to report. When the last items are frequent together, so is every subset of them,
-    and only all of them together can be maximal: they count as perfect, and their branches need no search.
+    items of a family of sets to report. When the last items are frequent together, so is every subset of
+    them, and only all of them can be maximal: they count as perfect, and their branches need no search.
     """
     end = branches_within_lengths(space, node)
     if space.target == CLOSED or (space.target == ALL and listing):
@@ -84,17 +85,22 @@ def settle(space: Workspace, node: Node, listing: bool) -> tuple[int, int, int]:
 
 @kernel
 def search_branches(space: Workspace, node: Node, first: int, end: int) -> int:
-    """Reports every set below the items at positions `first` to `end`."""
-    child, tables = local_node(), space.tables
+    """Reports every set below the items from `first` up to `end`."""
+    child, tables, depth = local_node(), space.tables, node.n_fixed
     marked = mark(tables)
-    for branch in range(first, end):
-        if space.status != RUNNING or space.work > space.work_limit:
-            break
-        if descend(space, node, branch, child):
+    to_position = (node.n_perfect if space.target == ALL else 0) - node.n_excluded
+    space.ends[depth] = end + to_position
+    branch = first
+    while branch + to_position < space.ends[depth] and space.status == RUNNING:
+        space.positions[depth] = branch + to_position
+        if space.work > space.alarm and call_back(space.pause, depth) == 0:
+            space.status = CANCELLED
+        elif descend(space, node, branch, child):
             child_end, support, n_perfect = settle(space, child, space.listing != 0)
             if support:
                 report(space, support, child.n_fixed, n_perfect)
             if child_end > child.n_excluded:
                 search_branches(space, child, child.n_excluded, child_end)
         release(tables, marked)
+        branch += 1
     return 0

@@ -47,7 +47,7 @@ def frequent_tail_words(space: Workspace, node: Node, judge: bool) -> tuple[int,
         start -= 1
         tids &= columns[start]
     if judge:
-        for other in range(start):
+        for other in range(start - 1, -1, -1):
             if popcount(tids & columns[other]) >= min_count:
                 return start, 0
     return start, popcount(tids)
