@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import secrets
 from dataclasses import dataclass
 from pathlib import Path
@@ -88,7 +89,10 @@ class Project:
     def _make_folders(self) -> None:
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
-            if any(not path.name.startswith((_CLUSTER, *_PRIVATE_FOLDERS)) for path in self.folder.iterdir()):
+            found = {
+                re.sub(rf"^{_CLUSTER}\.\w+\.lock$", _CLUSTER, path.name) for path in self.folder.iterdir()
+            }
+            if not found <= {_CLUSTER, *_PRIVATE_FOLDERS}:
                 raise InputError(f"{self.folder} is not empty; name a new folder with --project")
             # Under root the database runs as another user, who must be able to pass through.
             self.folder.chmod(0o711 if os.geteuid() == 0 else 0o700)

@@ -39,7 +39,7 @@ def check_schema(database: Database) -> None:
     try:
         with database.transaction() as connection:
             if connection.exec_driver_sql("SELECT to_regclass('alembic_version')").scalar() is None:
-                raise InputError("this database holds no project; set one up with `apriori-home init`")
+                raise InputError("this database holds no project that its user may read; check the URL")
             if connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar() != newest:
                 raise AprioriError("the database is of another version; upgrade it with `apriori-home init`")
     except BaseException:

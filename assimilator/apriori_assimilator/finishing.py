@@ -5,14 +5,16 @@ from typing import Any
 
 from sqlalchemy import Connection, Row
 
-from apriori_assimilator.merging import as_arrays, sql
+from apriori_assimilator.merging import as_arrays
 from apriori_home.grid.interface import Grid
 from apriori_home.mining.classes import WHOLE_SEARCH, ClassRange
 from apriori_home.store import partitions
 from apriori_home.store.database import Database
 from apriori_home.store.jobs import JobState, end_job
+from apriori_home.store.queries import Queries
 
 logger = logging.getLogger(__name__)
+sql = Queries("apriori_assimilator")
 
 
 def finish_next(database: Database, grid: Grid) -> bool:

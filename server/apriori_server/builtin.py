@@ -12,9 +12,12 @@ from apriori_home.grid.interface import QUORUM, Outcome, Verdict
 from apriori_home.grid.workunit import Workunit
 from apriori_home.project import Project
 from apriori_home.store.database import Database
+from apriori_home.store.queries import Queries
 from apriori_home.wording import rough_duration
 from apriori_server import signing
-from apriori_server.accounts import operator_key, sql
+from apriori_server.accounts import operator_key
+
+sql = Queries("apriori_server")
 
 
 class BuiltinGrid:

@@ -10,8 +10,11 @@ from sqlalchemy import Connection, Row
 from apriori_home.grid.interface import TRIES_PER_ACCOUNT
 from apriori_home.grid.protocol import WORKER_LEASE_SECONDS, WORKER_PLATFORM
 from apriori_home.grid.workunit import Workunit
-from apriori_server.accounts import authenticate, hash_key, new_key, sql
+from apriori_home.store.queries import Queries
+from apriori_server.accounts import authenticate, hash_key, new_key
 from apriori_server.contact import Contact
+
+sql = Queries("apriori_server")
 
 # The app is a Python program, and its wrapper uses Unix calls.
 PLATFORMS = ("x86_64-pc-linux-gnu", "aarch64-unknown-linux-gnu")

@@ -2,6 +2,7 @@
 
 import fcntl
 import hashlib
+import logging
 import os
 import re
 from collections.abc import AsyncIterator
@@ -16,8 +17,12 @@ from apriori_home.grid.protocol import element
 from apriori_home.grid.result import max_result_bytes
 from apriori_home.grid.workunit import Workunit
 from apriori_home.store.database import Database, DatabaseUnavailableError
-from apriori_server.accounts import hash_key, sql
+from apriori_home.store.queries import Queries
+from apriori_server.accounts import hash_key
 from apriori_server.contact import SAFE_NAME
+
+logger = logging.getLogger(__name__)
+sql = Queries("apriori_server")
 
 _PARTIAL = ".part"
 _MAX_HEADER_BYTES = 4096
@@ -42,8 +47,11 @@ async def receive_upload(database: Database, folder: Path, body: AsyncIterator[b
         return _reply(_DONE)
     except MalformedError as error:
         return _reply(_GIVE_UP, message=f"Upload refused: {error}.")
-    except (_RetryError, DatabaseUnavailableError, OSError):
-        return _reply(_RETRY, message="The upload was not stored; it will be tried again.")
+    except (_RetryError, BlockingIOError, DatabaseUnavailableError):
+        pass
+    except OSError as error:
+        logger.error("Cannot store a result in %s (%s); hosts will try again.", folder, error.strerror)
+    return _reply(_RETRY, message="The upload was not stored; it will be tried again.")
 
 
 def _reply(status: int, **fields: object) -> Element:

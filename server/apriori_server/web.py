@@ -21,12 +21,14 @@ from apriori_home.grid.framing import MalformedError
 from apriori_home.grid.protocol import DOWNLOAD_PATH, SCHEDULER_PATH, UPLOAD_PATH, element, to_xml
 from apriori_home.project import Project
 from apriori_home.store.database import Database, DatabaseUnavailableError
+from apriori_home.store.queries import Queries
 from apriori_server import accounts, replies, scheduler, signing
 from apriori_server.contact import MAX_REQUEST_BYTES, SAFE_NAME, parse_contact
 from apriori_server.replies import PROJECT_NAME, Site
 from apriori_server.uploads import receive_upload
 
 logger = logging.getLogger(__name__)
+sql = Queries("apriori_server")
 
 _SILENCE_SECONDS = 60
 _REFUSED_RETRY_SECONDS = 3600
@@ -132,7 +134,7 @@ class _Pages:
         if (path := self._project.downloads / name).is_file():
             return FileResponse(path, media_type="application/octet-stream")
         with self._database.transaction() as connection:
-            file = accounts.sql.workunit_file(connection, name=name).scalar()
+            file = sql.workunit_file(connection, name=name).scalar()
         if file is None:
             raise HTTPException(404)
         return Response(bytes(file), media_type="application/octet-stream")

@@ -70,6 +70,12 @@ def wait_until(condition):
     return value
 
 
+def rows(database, statement):
+    with database.transaction() as connection:
+        result = connection.exec_driver_sql(statement)
+        return [tuple(row) for row in result] if result.returns_rows else None
+
+
 def is_gone(process):
     try:
         return process.status() == psutil.STATUS_ZOMBIE
@@ -179,9 +185,7 @@ class Bench:
         return Results(self.database).job(name)
 
     def sql(self, statement):
-        with self.database.transaction() as connection:
-            rows = connection.exec_driver_sql(statement)
-            return [tuple(row) for row in rows] if rows.returns_rows else None
+        return rows(self.database, statement)
 
 
 @dataclass

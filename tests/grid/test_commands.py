@@ -8,22 +8,38 @@ import pytest
 
 import apriori_home as ah
 from apriori_cli.grid.volunteers import volunteering
-from grid.support import BASKETS, PATIENCE_SECONDS, Commands, mined_locally, processes_in, wait_until
+from apriori_home.project import Project
+from grid.support import (
+    BASKETS,
+    PATIENCE_SECONDS,
+    Commands,
+    made_baskets,
+    mined_locally,
+    processes_in,
+    rows,
+    wait_until,
+)
 from shared_data import golden_rows, golden_summary, shared_file
 
 GOLDEN = [("chess", 1598, "all"), ("connect", 20000, "closed"), ("retail", 10, "maximal")]
 
 
-@pytest.fixture
-def baskets_file(tmp_path):
-    path = tmp_path / "baskets.txt"
-    path.write_text("".join(f"{' '.join(basket)}\n" for basket in BASKETS))
+def written(folder, baskets):
+    path = folder / "baskets.txt"
+    path.write_text("".join(f"{' '.join(basket)}\n" for basket in baskets))
     return path
 
 
-def submit_golden(run, data, min_count, target):
+@pytest.fixture
+def baskets_file(tmp_path):
+    return written(tmp_path, BASKETS)
+
+
+def submit_golden(run, data, min_count, target, workunits=20):
     file = shared_file(f"data/{data}.dat.xz")
-    run("submit", file, "--min-count", min_count, "--target", target, "--name", data, "--workunits", 20)
+    run(
+        "submit", file, "--min-count", min_count, "--target", target, "--name", data, "--workunits", workunits
+    )
 
 
 def assert_golden(folder, data, min_count, target):
@@ -89,8 +105,29 @@ def test_work_on_another_machine_needs_a_token_that_can_be_revoked(run, baskets_
     assert lines_of(run("query", "job", "--contains", "i1", "--format", "jsonl")) == expected
 
 
-def test_ctrl_c_makes_work_hand_its_tasks_back(run, folder):
-    run("submit", shared_file("data/connect.dat.xz"), "--min-count", 50, "--count", "--name", "long")
+def test_work_carries_on_after_a_kill(run, folder):
+    submit_golden(run, *GOLDEN[1], workunits=200)
+    with Project.open(folder / "project").database() as database:
+        with run.started("work") as worker:
+            wait_until(lambda: rows(database, "SELECT FROM workunits WHERE mined_until IS NOT NULL"))
+            worker.kill()
+        wait_until(
+            lambda: not rows(database, "SELECT FROM pg_stat_activity WHERE application_name ~ 'server'")
+        )
+        rows(database, "UPDATE tasks SET deadline = now()")
+    run("work")
+    assert_golden(folder, *GOLDEN[1])
+
+
+def test_work_fails_a_job_whose_data_is_gone(run, folder, baskets_file):
+    run("submit", baskets_file, "--min-count", 6, "--name", "job")
+    next((folder / "project" / "download").glob("data_*")).unlink()
+    assert "no longer has a file" in run("work", status=1).stderr.splitlines()[-1]
+
+
+def test_ctrl_c_makes_work_hand_its_tasks_back(run, folder, tmp_path):
+    file = written(tmp_path, made_baskets(baskets=2000, items=200, density=0.6))
+    run("submit", file, "--min-count", 20, "--count", "--name", "long")
     with run.started("work", "--threads", 1) as worker:
         wait_until(lambda: "tasks out" in run("status").stdout)
         worker.send_signal(signal.SIGINT)

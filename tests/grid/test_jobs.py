@@ -36,6 +36,8 @@ QUESTIONS = [
     {"top_k": 25},
     {"top_k": 5, "min_count": 5, "target": "maximal"},
     {"min_count": 1000},
+    {"min_count": 10**30, "min_length": 10**30},
+    {"min_count": 9, "max_length": 10**30, "top_k": 10**30, "target": "maximal"},
 ]
 
 
@@ -106,6 +108,18 @@ def test_queries_filter_rank_and_stream(bench, monkeypatch):
         for typo in ("i99", "i1\0"):
             with pytest.raises(InputError, match="no item"):
                 job.itemsets(contains=[typo])
+
+
+def test_an_analyst_needs_only_the_views(bench):
+    bench.submit()
+    bench.work_off()
+    grants = (
+        "GRANT USAGE ON SCHEMA apriori TO analyst; GRANT SELECT ON ALL TABLES IN SCHEMA apriori TO analyst"
+    )
+    found = bench.sql(
+        f"CREATE ROLE analyst; {grants}; SET LOCAL ROLE analyst; SELECT items, count FROM apriori.itemsets"
+    )
+    assert sorted((tuple(items), count) for items, count in found) == mined_locally(**EXPECTED)
 
 
 def test_nothing_of_an_unfinished_job_can_be_read(bench):

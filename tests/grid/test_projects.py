@@ -11,12 +11,11 @@ import apriori_home as ah
 from apriori_home.errors import AprioriError, InputError
 from apriori_home.project import Project
 from apriori_home.store.database import DatabaseUnavailableError
-from grid.support import is_gone, processes_in, wait_until
+from grid.support import is_gone, processes_in, rows, wait_until
 
 
 def answer(database, statement="SELECT count(*) FROM jobs"):
-    with database.transaction() as connection:
-        return connection.exec_driver_sql(statement).scalar()
+    return rows(database, statement)[0][0]
 
 
 def test_a_private_database_runs_only_while_it_is_used_and_on_no_port(folder):
@@ -75,10 +74,10 @@ def test_two_projects_cannot_share_a_database(project, tmp_path):
 
 
 def test_a_folder_with_other_files_is_left_alone(tmp_path):
-    (tmp_path / "notes.txt").touch()
+    (tmp_path / "keys.txt").touch()
     with pytest.raises(InputError, match="not empty"):
         Project.create(tmp_path)
-    assert [path.name for path in tmp_path.iterdir()] == ["notes.txt"]
+    assert [path.name for path in tmp_path.iterdir()] == ["keys.txt"]
 
 
 def test_a_database_of_no_project_or_another_version_is_refused(project, new_database):

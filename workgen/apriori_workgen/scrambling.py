@@ -29,6 +29,10 @@ def scramble(rows: Rows, search: Search) -> Scrambled:
         Rows(*take_slices(reduced.offsets, reduced.items, order), reduced.weights[order], reduced.n_items),
         replace(
             search,
+            # Past these, any number means the same, and a workunit has no room for the largest.
+            min_count=min(search.min_count, rows.n_baskets + 1),
+            min_length=min(search.min_length, rows.n_items + 1),
+            max_length=search.max_length and min(search.max_length, rows.n_items + 1),
             required=tuple(int(ids[item]) for item in search.required),
             excluded=tuple(int(ids[item]) for item in search.excluded if travels[item]),
         ),

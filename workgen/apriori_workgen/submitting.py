@@ -30,8 +30,11 @@ from apriori_home.mining.tree import SearchTree
 from apriori_home.store import partitions
 from apriori_home.store.database import Database, copy
 from apriori_home.store.jobs import queue_range
-from apriori_workgen.generating import BATCH_WORKUNITS, Generator, sql
+from apriori_home.store.queries import Queries
+from apriori_workgen.generating import BATCH_WORKUNITS, Generator
 from apriori_workgen.scrambling import scramble
+
+sql = Queries("apriori_workgen")
 
 MAX_NAME_LENGTH = 100
 OUTPUT_BUDGET_BYTES = 64 << 20
@@ -43,6 +46,7 @@ _USUAL_SECONDS = (1.0, 600.0)
 _SHORTEST_SECONDS = 1e-6
 _SMALL_JOB_SECONDS = 10
 _TRIAL_CUTS = 8
+_MOST_KEPT = 2**63 - 1
 
 
 @dataclass(frozen=True)
@@ -116,7 +120,7 @@ def submit(database: Database, grid: Grid, app: bytes, query: Query, order: Orde
             question=query.description,
             baskets=len(query.transactions),
             listing=order.listing,
-            keep_top=query.keep_top,
+            keep_top=query.keep_top and min(query.keep_top, _MOST_KEPT),
             assignment=json.dumps(assignment.to_json()),
             app_version=grid.publish_app(connection, app),
             workunit_seconds=seconds,

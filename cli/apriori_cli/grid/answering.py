@@ -2,6 +2,7 @@
 
 from apriori_cli.grid.session import Session, say
 from apriori_cli.options import OutputOptions
+from apriori_home.data.wording import counted
 from apriori_home.errors import InputError
 from apriori_home.patterns.destination import check_writable
 from apriori_home.patterns.export import TERMINAL_ROWS, on_terminal, write_counts, write_itemsets
@@ -32,4 +33,4 @@ def write_answer(
     if screenful and (total := job.counts().total) > n_sets:
         say(f"These are the {n_sets} commonest of {total:,} itemsets; -o FILE or --format writes them all.")
     elif output or not n_sets:
-        say(f"Found {n_sets:,} itemsets." + (f" Wrote {output}." if output else ""))
+        say(f"Found {counted(n_sets, 'itemset')}." + (f" Wrote {output}." if output else ""))

@@ -45,22 +45,23 @@ def create_project(folder: Path, database_url: str | None = None) -> Project:
 @contextmanager
 def stopping_in_order() -> Iterator[None]:
     """A kill or a hang-up acts like Ctrl-C, and a second one does not cut the cleaning-up short."""
-
-    def stop(*_: object) -> None:
-        for number in _STOP_SIGNALS:
-            signal.signal(number, lambda *_: None)
-        raise KeyboardInterrupt
-
-    # What is ignored stays so, as under nohup; and where this is nested, the outer one does the work.
-    usual = (signal.SIG_DFL, signal.default_int_handler)
-    previous = {
-        number: signal.signal(number, stop) for number in _STOP_SIGNALS if signal.getsignal(number) in usual
-    }
+    if signal.getsignal(signal.SIGINT) is _stop:
+        yield
+        return
+    under_nohup = signal.getsignal(signal.SIGHUP) == signal.SIG_IGN
+    numbers = [number for number in _STOP_SIGNALS if not (number == signal.SIGHUP and under_nohup)]
+    previous = {number: signal.signal(number, _stop) for number in numbers}
     try:
         yield
     finally:
         for number, handler in previous.items():
             signal.signal(number, handler)
+
+
+def _stop(*_: object) -> None:
+    for number in _STOP_SIGNALS:
+        signal.signal(number, lambda *_: None)
+    raise KeyboardInterrupt
 
 
 def say(message: str) -> None:

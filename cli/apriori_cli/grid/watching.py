@@ -12,6 +12,7 @@ from rich.progress import BarColumn, Progress, TaskID, TextColumn
 from rich.table import Column
 
 from apriori_cli.grid.session import Session, say
+from apriori_home.data.wording import counted
 from apriori_home.store.jobs import JobState, Status, no_result
 
 _LOOK_SECONDS = 0.5
@@ -98,10 +99,11 @@ def _summary(job: Status) -> str:
     elapsed = timedelta(seconds=round(job.elapsed_seconds))
     if job.itemsets is not None:
         # Decimal, because Python refuses to print an int of thousands of digits.
-        return (
-            f"complete, {Decimal(job.itemsets):,} itemsets from {job.workunits_done:,} workunits in {elapsed}"
-        )
+        found = f"{Decimal(job.itemsets):,} itemset{'s' * (job.itemsets != 1)}"
+        return f"complete, {found} from {counted(job.workunits_done, 'workunit')} in {elapsed}"
     if job.state == JobState.RUNNING:
-        workunits = f"{job.workunits_done:,} of {job.workunits_done + job.workunits_open:,} workunits"
+        workunits = (
+            f"{job.workunits_done:,} of {counted(job.workunits_done + job.workunits_open, 'workunit')}"
+        )
         return f"running for {elapsed}, {job.fraction_done:.0%} done ({workunits})"
     return f"{job.state} after {elapsed}"

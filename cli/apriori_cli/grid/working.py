@@ -6,6 +6,7 @@ from apriori_cli.grid.pipeline import running_project
 from apriori_cli.grid.session import open_session, say, stopping_in_order
 from apriori_cli.grid.watching import Watcher, describe, require_complete
 from apriori_client.worker import Worker
+from apriori_home.data.wording import counted
 from apriori_home.native.loader import kernels
 from apriori_server.accounts import operator_key
 from apriori_server.web import Settings
@@ -35,4 +36,4 @@ def work_for(url: str, token: str, threads: int, *, stay: bool) -> None:
     kernels()
     with stopping_in_order():
         worker.run(stay=stay)
-    say(f"Mined {worker.tasks_done:,} workunits. No job is running now.")
+    say(f"Mined {counted(worker.tasks_done, 'workunit')}. No job is running now.")

@@ -19,7 +19,7 @@ CREATE TABLE jobs (
     question text NOT NULL,
     baskets bigint NOT NULL,
     listing boolean NOT NULL,
-    keep_top integer,                          -- at the end keep only this many of the commonest, and ties
+    keep_top bigint,                           -- at the end keep only this many of the commonest, and ties
     assignment jsonb NOT NULL,                 -- what all its workunits share
     app_version integer NOT NULL,
     workunit_seconds double precision NOT NULL CHECK (workunit_seconds > 0),
