@@ -1,8 +1,7 @@
-"""The published claims about diffsets and CHARM, measured again. Run it with the folder of the data sets."""
+"""The published claims about diffsets and CHARM, measured again."""
 
-import argparse
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from math import ceil
 from pathlib import Path
 
@@ -13,8 +12,9 @@ from apriori_home.mining.classic import TARGETS
 from apriori_home.mining.classic.driver import Outcome, run_miner
 from apriori_home.mining.rows import Rows
 from apriori_home.mining.search import Search
+from benchmarks.report import print_table
+from benchmarks.suite import DATA
 
-DEFAULT_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 MAX_BYTES = 4 << 30
 REPEATS = 3
 ENOUGH_SECONDS = 3.0
@@ -25,18 +25,18 @@ GROWTH_CASES = [("T10I4D100K", 100), ("mushroom", 406), ("chess", 1918)]
 COPIES = (1, 2, 4, 8, 16)
 
 
-def main(data: Path = DEFAULT_DATA) -> None:
+def classic(options) -> None:
     for algorithm in ("eclat", "charm"):
         timed(algorithm, read([["compiled", "before", "timing"]]).rows, 1)
     print_table(
         "Tidsets (Eclat) against diffsets (dEclat)",
         ["Data", "Itemsets", "Mean length", "Ratio", "Published ratio", "Peak kB", "CPU seconds", "Speed-up"],
-        diffset_rows(data),
+        diffset_rows(DATA),
     )
     print_table(
         "CHARM on copies of the rows at the same relative support: CPU seconds",
         ["Data", "Closed sets", *(f"{copies}x" for copies in COPIES)],
-        growth_rows(data),
+        growth_rows(DATA),
     )
 
 
@@ -90,15 +90,3 @@ def require_same_sizes(one: Outcome, other: Outcome, copies: int) -> None:
     same_counts = np.array_equal(copies * np.sort(one.found.counts), np.sort(other.found.counts))
     if not same_counts or one.found.by_length() != other.found.by_length():
         raise SystemExit("Two runs that should agree found different itemsets.")
-
-
-def print_table(title: str, header: Sequence[str], rows: Iterator[list[str]]) -> None:
-    print(f"\n{title}\n\n| {' | '.join(header)} |\n|{'---|' * len(header)}")
-    for row in rows:
-        print(f"| {' | '.join(row)} |", flush=True)
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", nargs="?", type=Path, default=DEFAULT_DATA)
-    main(parser.parse_args().data)

@@ -61,10 +61,10 @@ def room_in_memory() -> Room:
 
 def measure(tree: SearchTree, effort: float) -> Size:
     """Counts exactly if that takes about `effort` seconds or less, and otherwise estimates for that long."""
-    return interruptibly(lambda: _count_within(tree, effort) or _estimate(tree, effort))
+    return interruptibly(lambda: _count_within(tree, effort) or estimate_size(tree, effort))
 
 
-def _estimate(tree: SearchTree, effort: float) -> Size:
+def estimate_size(tree: SearchTree, effort: float) -> Size:
     guess = estimate(tree, WHOLE_SEARCH, listing=False, effort=effort)
     items = max(guess.bytes - BYTES_PER_SET * guess.itemsets, 0) / BYTES_PER_ITEM
     return Size(guess.itemsets, items, guess.seconds, exact=False)

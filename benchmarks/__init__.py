@@ -1,0 +1,1 @@
+"""Measurements beside other miners. Run `python -m benchmarks --help` in the checkout."""

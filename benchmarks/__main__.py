@@ -1,0 +1,37 @@
+"""Prints the tables of docs/benchmarks.md, beside the peers that are installed. Needs Linux and ../shared."""
+
+import argparse
+from importlib import import_module
+from pathlib import Path
+
+# Modules load on demand, because each measuring process imports this one again.
+TABLES = {
+    "usual": "counting",
+    "generated": "counting",
+    "heavy": "counting",
+    "memory": "listing",
+    "files": "listing",
+    "threads": "scaling",
+    "rows": "scaling",
+    "plans": "estimates",
+    "workunits": "workunits",
+    "classic": "classic",
+}
+
+
+def main():
+    parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
+    parser.add_argument(
+        "tables", nargs="*", metavar="TABLE", help=f"some of {', '.join(TABLES)}; default: all"
+    )
+    parser.add_argument("--lcm", type=Path, help="an LCM 5.3 program to time too")
+    parser.add_argument("--plot", type=Path, help="draw the usual table into this file")
+    options = parser.parse_args()
+    if unknown := set(options.tables) - set(TABLES):
+        parser.error(f"no such table: {', '.join(sorted(unknown))}")
+    for name in options.tables or TABLES:
+        getattr(import_module(f"benchmarks.{TABLES[name]}"), name)(options)
+
+
+if __name__ == "__main__":
+    main()
