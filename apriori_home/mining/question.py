@@ -1,6 +1,7 @@
 """A question as people ask it: with labels and shares."""
 
 import difflib
+import logging
 import math
 import operator
 from collections.abc import Iterable
@@ -74,6 +75,10 @@ class Question:
         return self.top_k is not None and self.target is Target.MAXIMAL
 
     def resolve(self, transactions: "Transactions") -> Search:
+        if (self.min_count or 0) > len(transactions):
+            logging.getLogger("apriori_home").warning(
+                "Nothing can reach --min-count %d in %d baskets; lower it.", self.min_count, len(transactions)
+            )
         min_count = self.min_count or max(math.ceil((self.min_support or 0) * len(transactions)), 1)
         required, excluded = _ids(self.require, transactions), _ids(self.exclude, transactions)
         search = Search(min_count, self.target, self.min_length, self.max_length, required, excluded)

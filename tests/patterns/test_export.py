@@ -1,0 +1,89 @@
+import csv
+import json
+from decimal import Decimal
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+from pyarrow import parquet
+
+import apriori_home as ah
+from apriori_home.patterns.export import Format, write_counts, write_itemsets
+
+labels = st.text(st.characters(exclude_categories=["Cs"]), min_size=1, max_size=40) | st.sampled_from(
+    ["=1+1", "@a", '"', "a,b", "a\nb", "{0}", "x\u2028y", "\x1b[31mred"]
+)
+
+
+def read_back(path):
+    if path.suffix == ".parquet":
+        return parquet.read_table(path).to_pylist()
+    if path.suffix == ".jsonl":
+        return [json.loads(line) for line in path.read_text("utf-8").splitlines()]
+    with path.open(encoding="utf-8", newline="") as file:
+        rows = list(csv.DictReader(file))
+    assert all(row["items"].startswith("[") for row in rows)
+    return [{name: json.loads(cell) for name, cell in row.items()} for row in rows]
+
+
+@settings(max_examples=40, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.lists(st.lists(labels.map(lambda text: text.replace("\0", "")), max_size=4), max_size=6))
+def test_every_format_reads_back_whatever_the_labels(tmp_path, baskets):
+    found = ah.mine([*baskets, ["plain"]], min_count=1)
+    expected = [{"items": list(items), "count": n, "support": n / (len(baskets) + 1)} for items, n in found]
+    assert found.to_arrow().to_pylist() == expected
+    assert (
+        found.to_pandas().assign(items=lambda frame: frame["items"].map(list)).to_dict("records") == expected
+    )
+    for name in ("out.jsonl", "out.csv", "out.parquet"):
+        assert write_itemsets([found, found], tmp_path / name, None) == 2 * len(found)
+        assert read_back(tmp_path / name) == 2 * expected
+    write_itemsets([found], tmp_path / "out.txt", None)
+    table = (tmp_path / "out.txt").read_text("utf-8").splitlines()
+    assert len(table) == len(found) + 1
+    assert all(line.isprintable() for line in table)
+
+
+def test_many_and_long_lines_come_out_whole(tmp_path):
+    found = ah.mine([range(17), range(3), ["x" * 3_000_000]], min_count=1)
+    write_itemsets([found], tmp_path / "out.fimi", None)
+    assert (tmp_path / "out.fimi").read_text() == "".join(f"{' '.join(items)} ({n})\n" for items, n in found)
+
+
+@pytest.mark.parametrize("name", ["out.jsonl", "out.csv", "out.parquet"])
+def test_an_empty_result_is_a_valid_file(tmp_path, name):
+    found = ah.mine([["a"], ["b"]], min_count=2)
+    assert (found.to_arrow().num_rows, list(found.to_pandas())) == (0, ["items", "count", "support"])
+    write_itemsets([], tmp_path / name, None)
+    assert read_back(tmp_path / name) == []
+
+
+def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
+    output = tmp_path / "out.fimi"
+    output.write_text("old")
+    with pytest.raises(ah.InputError, match="'whole milk' holds a space"):
+        write_itemsets(
+            [ah.mine([["tea"]], min_count=1), ah.mine([["whole milk"]], min_count=1)], output, None
+        )
+    assert (list(tmp_path.iterdir()), output.read_text()) == ([output], "old")
+
+
+def test_replacing_a_private_file_keeps_it_private(tmp_path):
+    output = tmp_path / "out.csv"
+    output.touch(0o600)
+    write_itemsets([], output, None)
+    assert output.stat().st_mode & 0o777 == 0o600
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+def test_a_full_disk_is_named(tmp_path):
+    (tmp_path / "full").symlink_to("/dev/full")
+    with pytest.raises(ah.AprioriError, match="No space left"):
+        write_itemsets([ah.mine([["a"]], min_count=1)], tmp_path / "full", Format.CSV)
+
+
+def test_counts_of_any_size_are_written_in_full(tmp_path):
+    write_counts(ah.Counts({1: 4, 2: 10**5000}), tmp_path / "out.jsonl", None)
+    written = json.loads((tmp_path / "out.jsonl").read_text(), parse_int=lambda text: int(Decimal(text)))
+    assert written == {"itemsets": 10**5000 + 4, "by_length": {"1": 4, "2": 10**5000}}
