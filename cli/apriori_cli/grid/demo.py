@@ -57,7 +57,7 @@ def run_demo(
         with open_session(project.folder, serving=True) as session:
             submit_job(session, transactions, question, order)
             _run_volunteers(session, scratch)
-            say(f"The {limit} commonest itemsets, from PostgreSQL:" if limit else "From PostgreSQL:")
+            say(f"From PostgreSQL, commonest first, at most {limit}:" if limit else "From PostgreSQL:")
             write_answer(session, JOB, writing, contains, limit)
     if keep is not None:
         say(f"The project is kept in {keep}, where the job is named {JOB}.")
