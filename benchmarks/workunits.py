@@ -13,6 +13,7 @@ from apriori_home.mining.classes import WHOLE_SEARCH
 from apriori_home.mining.question import Question
 from apriori_home.mining.splitter import estimate, split
 from apriori_home.mining.tree import SearchTree
+from apriori_workgen.generating import probing_effort
 from apriori_workgen.scrambling import scramble
 from apriori_workgen.submitting import OUTPUT_BUDGET_BYTES, describe_data
 from benchmarks.measuring import run_command
@@ -46,7 +47,7 @@ def _row(case):
 
     scrambled = scramble(baskets.rows, Question.of(**question).resolve(baskets))
     content, tree = encode_rows(scrambled.rows), SearchTree(scrambled.rows, scrambled.search)
-    seconds = estimate(tree, WHOLE_SEARCH, listing=False).seconds / WORKUNITS
+    seconds = estimate(tree, WHOLE_SEARCH, listing=False, effort=0.5).seconds / WORKUNITS
     data_file = describe_data(content, scrambled.rows)
     assignment = Assignment(data_file, scrambled.search, False, 3 * seconds, OUTPUT_BUDGET_BYTES)
     data, task, result = (Path(scratch_folder().name, name) for name in ("data", "workunit", "result"))
@@ -54,7 +55,7 @@ def _row(case):
     queued, sets, times, cutting = [WHOLE_SEARCH], Counter(), [], time.process_time() - start - uncut_seconds
     while queued:
         start = time.process_time()
-        pieces = list(split(tree, queued.pop(), seconds, listing=False))
+        pieces = list(split(tree, queued.pop(), seconds, listing=False, effort=probing_effort(seconds)))
         cutting += time.process_time() - start
         for piece in pieces:
             workunit = Workunit("benchmark", assignment, piece.classes)

@@ -14,6 +14,11 @@ from apriori_home.mining.prefixes import Branches
 
 Amount = TypeVar("Amount", float, FloatArray)
 
+FEWEST_PROBES = 8
+MOST_PROBES = 1 << 15
+PROBING_SHARE = 0.005
+LONGEST_PROBING = 1.0
+
 SECONDS_PER_LISTED_SET = 8e-9
 SECONDS_PER_LISTED_ITEM = 5e-10
 
@@ -36,7 +41,20 @@ def listing_seconds(sets: Amount, items: Amount) -> Amount:
     return SECONDS_PER_LISTED_SET * sets + SECONDS_PER_LISTED_ITEM * items
 
 
-def forecast(miner: Miner, branches: Branches, probes: int, *, listing: bool) -> Forecast:
+def forecast(miner: Miner, branches: Branches, effort: float, *, listing: bool) -> Forecast:
+    """Probes for a small share of the branches' own cost, or for `effort` seconds if that is more."""
+    probes = FEWEST_PROBES
+    while True:
+        guess = _probed(miner, branches, probes, listing)
+        seconds = guess.totals[0]
+        # Few probes mostly underestimate, so an effort is cut short only when it is far above the cost.
+        budget = max(min(PROBING_SHARE * seconds, LONGEST_PROBING), min(effort, 20 * seconds))
+        if probes >= MOST_PROBES or 3 * guess.spent > budget:
+            return guess
+        probes *= 4
+
+
+def _probed(miner: Miner, branches: Branches, probes: int, listing: bool) -> Forecast:
     seed = zlib.crc32(repr((branches.prefix.path, branches.first, branches.end, probes)).encode())
     before = miner.work
     probed = miner.probe(branches, probes, seed, listing=listing)

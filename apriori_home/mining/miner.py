@@ -63,7 +63,7 @@ class Miner(Serving):
             scratch=self._scratch.arena,
             fixed=self._fixed,
             perfect=self._perfect,
-            sums=np.zeros(n_items + PADDING, np.int64),
+            sums=np.zeros(n_items + 64, np.int64),
             frequent=np.empty(n_items + PADDING, np.int64),
             frequent_sums=np.empty(n_items + PADDING, np.int64),
             loose_keys=np.empty(n_items + PADDING, np.int64),

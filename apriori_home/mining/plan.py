@@ -66,12 +66,12 @@ class Plan:
 
 
 def make_plan(rows: Rows, search: Search) -> Plan:
-    asked = _outlook(rows, search, effort=0.6)
+    asked = _outlook(rows, search, effort=0.8)
     thresholds = {round(search.min_count * factor) for factor in OTHER_THRESHOLDS} - {search.min_count}
     others = [
         replace(search, min_count=n) for n in sorted(thresholds, reverse=True) if 1 <= n <= rows.n_baskets
     ]
-    return Plan(asked, tuple(_outlook(rows, other, effort=0.1) for other in others), *_advice(asked))
+    return Plan(asked, tuple(_outlook(rows, other, effort=0.2) for other in others), *_advice(asked))
 
 
 def _outlook(rows: Rows, search: Search, effort: float) -> Outlook:

@@ -1,6 +1,6 @@
 """Cutting the search into pieces of a wanted cost, for workunits, the app's steps and progress bars.
 
-Cuts depend only on the rows and the question, never on the processor or the clock.
+Cuts depend only on the rows and the question, never on the processor or the clock, so replicas cut alike.
 """
 
 import math
@@ -11,19 +11,11 @@ from typing import NamedTuple
 import numpy as np
 
 from apriori_home.mining.classes import ClassRange, Path
-from apriori_home.mining.forecast import Forecast, forecast
+from apriori_home.mining.forecast import LONGEST_PROBING, PROBING_SHARE, Forecast, forecast
 from apriori_home.mining.miner import Miner
 from apriori_home.mining.prefixes import OWN, Branches
 from apriori_home.mining.tree import SearchTree
 
-# Replicas must cut alike, so whatever changes the cuts (a test pins them) needs a new version and a new app.
-SPLITTER_VERSION = 1
-
-FEWEST_PROBES = 8
-MOST_PROBES = 1 << 15
-PROBES_PER_PIECE = 32
-PROBING_SHARE = 0.01
-LONGEST_PROBING = 1.0
 # Branches are gathered into runs of this share of a piece, and runs into pieces.
 GRAIN = 0.25
 DEEPEST_CUT = 200
@@ -40,26 +32,28 @@ class Piece(NamedTuple):
 
 
 def estimate(tree: SearchTree, classes: ClassRange, *, listing: bool, effort: float = 0.0) -> Piece:
-    """Probes for 1% of the range's own cost, up to a second, or for `effort` seconds if that is more."""
+    """Each run of branches in the range is probed as `forecast` says."""
     miner, totals = tree.miner(), np.zeros(3)
     for branches in tree.branches(miner, classes):
-        probes = FEWEST_PROBES
-        guess = forecast(miner, branches, probes, listing=listing)
-        while probes < MOST_PROBES and 4 * guess.spent < max(
-            effort, min(PROBING_SHARE * guess.totals[0], LONGEST_PROBING)
-        ):
-            probes *= 4
-            guess = forecast(miner, branches, probes, listing=listing)
-        totals += guess.totals
+        totals += forecast(miner, branches, effort, listing=listing).totals
     return Piece(classes, *totals.tolist())
 
 
 def split(
-    tree: SearchTree, classes: ClassRange, seconds: float, *, listing: bool, max_bytes: float = math.inf
+    tree: SearchTree,
+    classes: ClassRange,
+    seconds: float,
+    *,
+    listing: bool,
+    max_bytes: float = math.inf,
+    effort: float = 0.0,
 ) -> Iterator[Piece]:
-    """Consecutive pieces that tile `classes`. Each is worked out only when it is asked for."""
-    cutter = _Cutter(tree, tree.miner(), seconds, max_bytes, listing)
-    parts = [(branches, cutter.forecast(branches)) for branches in tree.branches(cutter.miner, classes)]
+    """Consecutive pieces that tile `classes`. Each is worked out only when it is asked for.
+
+    `effort` is the seconds of probing that the whole range is worth in any case, at each depth.
+    """
+    cutter = _Cutter(tree, tree.miner(), seconds, max_bytes, listing, effort)
+    parts = [(branches, cutter.forecast(branches, 1.0)) for branches in tree.branches(cutter.miner, classes)]
     total = math.fsum(guess.totals[0] for _, guess in parts)
     runs = (run for branches, guess in parts for run in cutter.runs(branches, guess, total, 1.0))
     start, load, sums = classes.start, 0.0, np.zeros(4)
@@ -101,6 +95,7 @@ class _Cutter(NamedTuple):
     seconds: float
     max_bytes: float
     listing: bool
+    effort: float
 
     def runs(self, branches: Branches, guess: Forecast, seconds: float, share: float) -> Iterator[_Run]:
         """A branch that is more than a piece is estimated anew from within, and cut there.
@@ -116,22 +111,12 @@ class _Cutter(NamedTuple):
             position = first + low
             too_big = loads[low] > 1 and position != OWN and len(prefix.path) < DEEPEST_CUT
             if too_big and (child := self.tree.child(self.miner, prefix, position)):
-                inner = self.forecast(child.whole)
+                inner = self.forecast(child.whole, figures[3, low])
                 yield from self.runs(child.whole, inner, inner.totals[0], figures[3, low])
                 continue
             sums = np.cumsum(figures[:, low:high], axis=1)[:, -1].tolist()
             yield _Run(prefix.path_of(position), max(sums[0] / self.seconds, sums[2] / self.max_bytes), sums)
 
-    def forecast(self, branches: Branches) -> Forecast:
-        probes = FEWEST_PROBES
-        while True:
-            guess = forecast(self.miner, branches, probes, listing=self.listing)
-            seconds, _, size = guess.totals.tolist()
-            pieces = max(seconds / self.seconds, size / self.max_bytes)
-            wanted = min(PROBES_PER_PIECE * max(pieces, 4), MOST_PROBES // 8)
-            affordable = (
-                LONGEST_PROBING if probes < 8 * pieces else min(PROBING_SHARE * seconds, LONGEST_PROBING)
-            )
-            if probes >= wanted or 4 * guess.spent > affordable:
-                return guess
-            probes *= 4
+    def forecast(self, branches: Branches, share: float) -> Forecast:
+        effort = max(self.effort * share, min(PROBING_SHARE * self.seconds, LONGEST_PROBING))
+        return forecast(self.miner, branches, effort, listing=self.listing)

@@ -80,7 +80,9 @@ class Team:
 
     def _run(self, batch_items: int | None) -> Generator[Batch, None, None]:
         if self._progress:
-            self._pieces = split(self._tree, WHOLE_SEARCH, PROGRESS_SECONDS, listing=batch_items is not None)
+            self._pieces = split(
+                self._tree, WHOLE_SEARCH, PROGRESS_SECONDS, listing=bool(batch_items), effort=0.05
+            )
         working = len(self._miners)
         try:
             for miner in self._miners:

@@ -28,7 +28,8 @@ def sizes(source, **question):
 
 
 SHOP = baskets(
-    "Bread Milk / Bread Diaper Beer Eggs / Milk Diaper Beer Coke / Bread Milk Diaper Beer / Bread Milk Diaper Coke"
+    "Bread Milk / Bread Diaper Beer Eggs / Milk Diaper Beer Coke / Bread Milk Diaper Beer / "
+    "Bread Milk Diaper Coke"
 )
 ZAKI = ["ACTW", "CDW", "ACTW", "ACDW", "ACDTW", "CDT"]
 

@@ -68,9 +68,9 @@ class Generator:
     def _cut(self, assignment: Assignment, queued: Row[Any], seconds: float) -> Iterator[Piece]:
         tree, classes = self._tree(assignment), ClassRange(tuple(queued.start), tuple(queued.stop))
         if not queued.must_split:
-            return split(
-                tree, classes, seconds, listing=assignment.listing, max_bytes=assignment.wanted_bytes
-            )
+            listing, max_bytes = assignment.listing, assignment.wanted_bytes
+            effort = probing_effort(seconds)
+            return split(tree, classes, seconds, listing=listing, max_bytes=max_bytes, effort=effort)
         parts = bisect(tree, classes)
         if len(parts) < 2:
             raise _CannotCutError("hosts ran out of time, memory or disk on a class that cannot be split")
@@ -98,6 +98,11 @@ class Generator:
             for id_, start, stop in sql.add_workunits(connection, job_id=job_id, pieces=records)
         ]
         self._grid.publish_workunits(connection, job_id, workunits)
+
+
+def probing_effort(workunit_seconds: float) -> float:
+    """What a job's cuts are worth: with few probes, a workunit can turn out a hundred times too long."""
+    return min(2 * workunit_seconds, 1.0)
 
 
 def _first_batch(pieces: Iterator[Piece]) -> list[Piece]:

@@ -31,7 +31,7 @@ from apriori_home.store import partitions
 from apriori_home.store.database import Database, copy
 from apriori_home.store.jobs import queue_range
 from apriori_home.store.queries import Queries
-from apriori_workgen.generating import BATCH_WORKUNITS, Generator
+from apriori_workgen.generating import BATCH_WORKUNITS, Generator, probing_effort
 from apriori_workgen.scrambling import scramble
 
 sql = Queries("apriori_workgen")
@@ -107,7 +107,7 @@ def submit(database: Database, grid: Grid, app: bytes, query: Query, order: Orde
     scrambled = scramble(query.transactions.rows, query.search)
     content = encode_rows(scrambled.rows)
     tree = SearchTree(scrambled.rows, scrambled.search)
-    whole = estimate(tree, WHOLE_SEARCH, listing=order.listing, effort=0.05)
+    whole = estimate(tree, WHOLE_SEARCH, listing=order.listing, effort=0.5)
     seconds = _workunit_seconds(tree, order, whole.seconds)
     data = describe_data(content, scrambled.rows)
     assignment = Assignment(
@@ -147,7 +147,8 @@ def _workunit_seconds(tree: SearchTree, order: Order, total_seconds: float) -> f
     for _ in range(
         _TRIAL_CUTS if total_seconds < _SMALL_JOB_SECONDS and order.workunits <= BATCH_WORKUNITS else 0
     ):
-        made = len(list(islice(split(tree, WHOLE_SEARCH, seconds, listing=order.listing), order.workunits)))
+        pieces = split(tree, WHOLE_SEARCH, seconds, listing=order.listing, effort=probing_effort(seconds))
+        made = len(list(islice(pieces, order.workunits)))
         if made == order.workunits:
             break
         seconds = max(0.95 * seconds * made / order.workunits, _SHORTEST_SECONDS)

@@ -142,7 +142,11 @@ def _shrink_if_it_pays(space: Workspace, node: Node) -> bool:
 def _descend_long(space: Workspace, parent: Node, branch: int, child: Node) -> bool:
     if not _descend(space, parent, branch, child, parent.width):
         return False
-    return child.n_items - child.n_excluded < WORTH_SHRINKING or _shrink_if_it_pays(space, child)
+    return (
+        child.n_items - child.n_excluded < WORTH_SHRINKING
+        or space.glancing != 0
+        or _shrink_if_it_pays(space, child)
+    )
 
 
 @inlined

@@ -94,12 +94,13 @@ class Workspace(Struct):
     positions: Int64s
     ends: Int64s
     random: int
+    glancing: int  # children get their items, but no rows to search further
 
     tables: Arena
     scratch: Arena
     fixed: Int64s
     perfect: Int64s
-    # One slot per item. `sums` is zero between uses.
+    # One slot per item. `sums` has 64 more, and is zero between uses.
     sums: Int64s
     frequent: Int64s
     frequent_sums: Int64s

@@ -4,11 +4,12 @@ The generator is our own and floats are only added, multiplied, divided and root
 to the last bit. So every machine gets the same estimates.
 """
 
-from apriori_home.mining.kernels.arena import mark, release
-from apriori_home.mining.kernels.layout import ALL, LISTS, RUNNING, BranchEstimates, Estimate, Node, Workspace
+from apriori_home.mining.kernels.arena import mark, release, reserve, take
+from apriori_home.mining.kernels.importance import weigh_branches
+from apriori_home.mining.kernels.layout import ALL, RUNNING, BranchEstimates, Estimate, Node, Workspace
 from apriori_home.mining.kernels.masks import GOLDEN_RATIO
 from apriori_home.mining.kernels.search import descend, local_node, settle
-from apriori_home.native.language import inlined, kernel, local, shifted_down, square_root, wrapping_product
+from apriori_home.native.language import floats_at, inlined, kernel, local, shifted_down, wrapping_product
 
 SATURATED = 1e100
 
@@ -19,15 +20,6 @@ local_estimate = local(Estimate)
 def _uniform(space: Workspace) -> float:
     space.random = wrapping_product(space.random ^ shifted_down(space.random, 31), GOLDEN_RATIO) ^ 1
     return shifted_down(space.random, 11) / 2.0**53
-
-
-@inlined
-def _importance(space: Workspace, node: Node, branch: int) -> float:
-    """A guess at the branch's share of the work. A poor guess adds noise, but no bias."""
-    support, later = node.keys[branch] >> 32, float(node.n_items - branch)
-    if node.form == LISTS:
-        return support * square_root(square_root(later))
-    return later * later * (support - space.min_count + 1)
 
 
 @kernel
@@ -56,13 +48,15 @@ def _probe(
     depth: int,
 ) -> None:
     """Adds the estimate for these branches to `sums`. At the top it also keeps each branch's own."""
-    whole = 0.0
-    for branch in range(first, end):
-        whole += _importance(space, node, branch)
+    before = mark(space.tables)
+    if not reserve(space, space.tables, end - first):
+        return
+    shares = floats_at(take(space.tables, 8 * (end - first)))
+    weigh_branches(space, node, first, end, probes, shares)
     child, own, marked = local_node(), local_estimate(), mark(space.tables)
     reached = _uniform(space)
     for branch in range(first, end):
-        expected = probes * _importance(space, node, branch) / whole * (1 + 1e-9)
+        expected = probes * shares[branch - first] * (1 + 1e-9)
         if depth == 0:
             each.importance[branch - first] = expected
         hits = int(reached + expected) - int(reached)
@@ -85,6 +79,7 @@ def _probe(
         sums.work = min(sums.work + own.work / chance, SATURATED)
         sums.sets = min(sums.sets + own.sets / chance, SATURATED)
         sums.items = min(sums.items + own.items / chance, SATURATED)
+    release(space.tables, before)
 
 
 @kernel

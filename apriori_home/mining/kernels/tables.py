@@ -37,15 +37,20 @@ def frequent_in_range(space: Workspace, first: int, end: int, in_words: bool) ->
     """Moves the frequent items' sums to `space.frequent_sums`, and zeroes the rest. Returns how many."""
     sums, items, kept, too_few = space.sums, space.frequent, space.frequent_sums, splat(space.min_count - 1)
     n_frequent = 0
-    for start in range(first, end, LANES):
-        summed = load(sums + start)
-        lanes = lanes_below(too_few, popcounts(summed) if in_words else summed & splat(ITEM_MASK))
-        while lanes:
-            item = start + lowest_bit(lanes)
-            lanes &= lanes - 1
+    for start in range(first, end, 64):
+        frequent = 0
+        for lane in range(0, 64, LANES):
+            summed = load(sums + (start + lane))
+            frequent |= (
+                lanes_below(too_few, popcounts(summed) if in_words else summed & splat(ITEM_MASK)) << lane
+            )
+        while frequent:
+            item = start + lowest_bit(frequent)
+            frequent &= frequent - 1
             items[n_frequent], kept[n_frequent] = item, sums[item]
             n_frequent += 1
-        store(sums + start, splat(0))
+        for lane in range(0, 64, LANES):
+            store(sums + (start + lane), splat(0))
     space.work += (end - first) // 4
     return n_frequent
 
@@ -193,7 +198,7 @@ def node_from_table(space: Workspace, node: Node, table: Table, n_frequent: int)
     finish_child(space, node, n_excluded, n_allowed, n_perfect)
     node.form = WORDS if in_words else LISTS
     rows_needless = n_allowed == 0 or node.n_fixed + (space.target == ALL) >= space.max_length
-    return in_words or rows_needless or _store_rows(space, node, table)
+    return in_words or rows_needless or space.glancing != 0 or _store_rows(space, node, table)
 
 
 @kernel
