@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import TYPE_CHECKING, Protocol
 
+from apriori_home.grid.apps import Release
 from apriori_home.grid.workunit import Workunit
 
 if TYPE_CHECKING:
@@ -35,8 +36,14 @@ class Outcome:
 
 
 class Grid(Protocol):
-    def publish_app(self, connection: "Connection", app: bytes) -> int:
-        """Returns its version, the same for the same bytes."""
+    def published_app(self, connection: "Connection", sources: str) -> int | None:
+        """The number of the newest release of these sources, if one with any version has been published."""
+
+    def publish_app(self, connection: "Connection", release: Release) -> int:
+        """Returns its number. Versions join those already published for the same sources.
+
+        A release without versions is for `work` alone; a grid that has no `work` refuses it.
+        """
 
     def publish_data(self, name: str, content: bytes) -> None: ...
 

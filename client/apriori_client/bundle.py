@@ -1,12 +1,17 @@
 """Packs the wrapper and the app into the one file that BOINC clients download."""
 
+import hashlib
 import io
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 
+from platformdirs import user_cache_path
+
 import apriori_client
 import apriori_home
+from apriori_home.atomic import write_atomically
+from apriori_home.grid.apps import LINUX, AppFile, AppVersion, Release
 
 _SHEBANG = b"#!/usr/bin/env python3\n"
 # In words that any Python 3 understands, so that an old one gives the volunteer a reason and no traceback.
@@ -24,6 +29,17 @@ sys.exit(main())
 # The same sources must give the same bytes, for those decide whether this is a new app version.
 _NO_DATE = (1980, 1, 1, 0, 0, 0)
 _NOT_FOR_VOLUNTEERS = {"api.py", "bundle.py", "data", "patterns", "project.py", "store", "worker.py"}
+
+
+def source_hash() -> str:
+    return hashlib.sha256(build_app()).hexdigest()[:24]
+
+
+def build_release() -> Release:
+    sources = source_hash()
+    path = user_cache_path("apriori-home", ensure_exists=True) / f"apriori_{sources}.pyz"
+    write_atomically(path, build_app())
+    return Release(sources, (AppVersion(LINUX, None, AppFile(path), (), under_boinc_wrapper=False),))
 
 
 def build_app() -> bytes:

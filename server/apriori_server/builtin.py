@@ -1,6 +1,5 @@
 """The built-in grid: a BOINC project whose state lives in the project's own database."""
 
-import hashlib
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -8,6 +7,7 @@ from sqlalchemy import Connection
 
 from apriori_home.atomic import write_atomically
 from apriori_home.errors import AprioriError
+from apriori_home.grid.apps import Release
 from apriori_home.grid.interface import QUORUM, Outcome, Verdict
 from apriori_home.grid.workunit import Workunit
 from apriori_home.project import Project
@@ -28,8 +28,13 @@ class BuiltinGrid:
         signing.create_keys(self._project.keys)
         operator_key(connection, self._project.keys)
 
-    def publish_app(self, connection: Connection, app: bytes) -> int:
-        name = f"apriori_{hashlib.sha256(app).hexdigest()[:24]}.pyz"
+    def published_app(self, connection: Connection, sources: str) -> int | None:
+        version: int | None = sql.app_version(connection, file=f"apriori_{sources}.pyz").scalar()
+        return version
+
+    def publish_app(self, connection: Connection, release: Release) -> int:
+        path = release.versions[0].main_program.path
+        name, app = path.name, path.read_bytes()
         if not (self._project.downloads / name).exists():
             self.publish_data(name, app)
         version: int | None = sql.app_version(connection, file=name).scalar()

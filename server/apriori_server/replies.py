@@ -8,6 +8,7 @@ from xml.etree.ElementTree import Element, SubElement
 
 from sqlalchemy import Row
 
+from apriori_home.grid.apps import API_VERSION, FLOPS, task_bounds
 from apriori_home.grid.protocol import (
     APP_NAME,
     DATA_FILE,
@@ -18,19 +19,10 @@ from apriori_home.grid.protocol import (
     element,
 )
 from apriori_home.grid.result import max_result_bytes
-from apriori_home.grid.workunit import DataFile
 from apriori_server.contact import Contact
 from apriori_server.scheduler import Answer, Task
 
 PROJECT_NAME = "apriori@home"
-# Declared as every host's speed, so that an estimate in operations is one in seconds.
-_FLOPS = 1e9
-# From 6.0 the client talks to the app through a mapped file, and from 7.5 it adds no arguments.
-_API_VERSION = "7.20.5"
-# Compiling the kernels on a slow host must not look like a runaway task.
-_GRACE_SECONDS = 1800
-_SLOWEST_HOST = 20
-_PYTHON_BYTES = 400 << 20
 
 
 @dataclass(frozen=True)
@@ -87,14 +79,13 @@ def _app_version(site: Site, app: Row[Any], platform: str) -> Iterator[Element]:
         version_num=app.version,
         platform=platform,
         avg_ncpus=1,
-        flops=_FLOPS,
-        api_version=_API_VERSION,
+        flops=FLOPS,
+        api_version=API_VERSION,
     )
 
 
 def _workunit(site: Site, task: Task) -> Iterator[Element]:
     name, assignment = task.workunit.name, task.workunit.assignment
-    output_bytes = max_result_bytes(assignment)
     yield _download(
         site, name, md5_cksum=hashlib.md5(task.workunit_file).hexdigest(), nbytes=len(task.workunit_file)
     )
@@ -104,17 +95,8 @@ def _workunit(site: Site, task: Task) -> Iterator[Element]:
         element("file_ref", file_name=assignment.data.name, open_name=DATA_FILE),
         name=name,
         app_name=APP_NAME,
-        rsc_fpops_est=_FLOPS * max(task.seconds, 1),
-        rsc_fpops_bound=_FLOPS
-        * (_GRACE_SECONDS + _SLOWEST_HOST * max(task.seconds, assignment.budget_seconds)),
-        rsc_memory_bound=_memory_bound(assignment.data, output_bytes),
-        rsc_disk_bound=assignment.data.bytes + 4 * output_bytes,
+        **task_bounds(assignment, task.seconds)._asdict(),
     )
-
-
-def _memory_bound(data: DataFile, output_bytes: int) -> int:
-    """The file holds an item in a byte or two, and the engine holds several copies in four."""
-    return _PYTHON_BYTES + 32 * data.bytes + 4 * output_bytes
 
 
 def _result(site: Site, task: Task, platform: str) -> Iterator[Element]:

@@ -100,7 +100,7 @@ def refuse_taken_name(database: Database, name: str) -> None:
             raise _name_taken(name)
 
 
-def submit(database: Database, grid: Grid, app: bytes, query: Query, order: Order) -> Receipt:
+def submit(database: Database, grid: Grid, app_version: int, query: Query, order: Order) -> Receipt:
     labels = query.transactions.labels
     if pc.any(pc.match_substring(labels, "\0")).as_py():
         raise InputError("an item holds a NUL character, which PostgreSQL cannot store; clean the data")
@@ -122,7 +122,7 @@ def submit(database: Database, grid: Grid, app: bytes, query: Query, order: Orde
             listing=order.listing,
             keep_top=query.keep_top and min(query.keep_top, _MOST_KEPT),
             assignment=json.dumps(assignment.to_json()),
-            app_version=grid.publish_app(connection, app),
+            app_version=app_version,
             workunit_seconds=seconds,
             deadline=timedelta(hours=order.deadline_hours),
         ).scalar()

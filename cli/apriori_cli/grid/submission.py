@@ -4,7 +4,7 @@ import shutil
 from dataclasses import replace
 
 from apriori_cli.grid.session import Session, say
-from apriori_client.bundle import build_app
+from apriori_client.bundle import build_release, source_hash
 from apriori_home.data.transactions import Transactions
 from apriori_home.grid.protocol import LOOPBACK_HOSTS
 from apriori_home.mining.planning import refuse_if_too_large
@@ -24,12 +24,18 @@ def submit_job(session: Session, transactions: Transactions, question: Question,
             transactions, search, _room(session), "for the database", BYTES_PER_SET, BYTES_PER_ITEM
         )
     query = Query(transactions, search, question.describe(), keep_top)
-    receipt = submit(session.database, session.grid, build_app(), query, order)
+    receipt = submit(session.database, session.grid, _app_version(session), query, order)
     workunits = (
         f"about {rough_number(receipt.workunits)} workunits" if receipt.workunits > 1 else "one workunit"
     )
     cost = f"About {rough_duration(receipt.seconds)} of CPU time, in {workunits}."
     say(f"Submitted {order.name}: {query.description}. {cost}")
+
+
+def _app_version(session: Session) -> int:
+    with session.database.transaction() as connection:
+        number = session.grid.published_app(connection, source_hash())
+        return number or session.grid.publish_app(connection, build_release())
 
 
 def _room(session: Session) -> int:
