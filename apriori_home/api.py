@@ -6,7 +6,7 @@ from apriori_home.data.reading import read
 from apriori_home.mining.local import LocalRun
 from apriori_home.mining.plan import Plan, make_plan
 from apriori_home.mining.question import Labels, Question, Share
-from apriori_home.mining.search import Algorithm, choose
+from apriori_home.mining.search import Algorithm, Processor, choose
 from apriori_home.patterns.counts import Counts
 from apriori_home.patterns.itemsets import Itemsets
 
@@ -25,21 +25,31 @@ class Asked(TypedDict, total=False):
 
 
 def mine(
-    baskets: Any, *, algorithm: str = "auto", threads: int | None = None, **asked: Unpack[Asked]
+    baskets: Any,
+    *,
+    algorithm: str = "auto",
+    device: str = "auto",
+    threads: int | None = None,
+    **asked: Unpack[Asked],
 ) -> Itemsets:
     """The frequent itemsets of `baskets`, which is what `read` returns or anything that it takes.
 
     Raises TooLargeError, early, if they would not fit in memory.
     """
-    run = _run(baskets, algorithm, threads, asked)
+    run = _run(baskets, algorithm, device, threads, asked)
     return Itemsets(run.collect(), run.transactions.labels, len(run.transactions))
 
 
 def count(
-    baskets: Any, *, algorithm: str = "auto", threads: int | None = None, **asked: Unpack[Asked]
+    baskets: Any,
+    *,
+    algorithm: str = "auto",
+    device: str = "auto",
+    threads: int | None = None,
+    **asked: Unpack[Asked],
 ) -> Counts:
     """How many itemsets `mine` would find, exactly and by length, without listing them."""
-    return Counts(_run(baskets, algorithm, threads, asked).count())
+    return Counts(_run(baskets, algorithm, device, threads, asked).count())
 
 
 def plan(baskets: Any, **asked: Unpack[Asked]) -> Plan:
@@ -48,6 +58,6 @@ def plan(baskets: Any, **asked: Unpack[Asked]) -> Plan:
     return make_plan(transactions.rows, question.resolve(transactions))
 
 
-def _run(baskets: Any, algorithm: str, threads: int | None, asked: Asked) -> LocalRun:
+def _run(baskets: Any, algorithm: str, device: str, threads: int | None, asked: Asked) -> LocalRun:
     question, method = Question.of(**asked), choose(Algorithm, algorithm, "--algorithm")
-    return LocalRun(read(baskets), question, method, threads)
+    return LocalRun(read(baskets), question, method, threads, device=choose(Processor, device, "--device"))

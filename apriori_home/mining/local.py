@@ -5,10 +5,11 @@ from contextlib import closing
 from dataclasses import dataclass
 
 from apriori_home.data.transactions import Transactions
+from apriori_home.errors import InputError
 from apriori_home.mining.found import Found
 from apriori_home.mining.planning import Room, room_in_memory, within_room
 from apriori_home.mining.question import Question
-from apriori_home.mining.search import Algorithm, Search
+from apriori_home.mining.search import Algorithm, Processor, Search
 from apriori_home.mining.threads import Batch, Progress, Team, interruptibly
 from apriori_home.mining.top_k import commonest
 from apriori_home.mining.tree import BATCH_IN_MEMORY, BATCH_IN_PASSING, SearchTree
@@ -21,14 +22,21 @@ class LocalRun:
     algorithm: Algorithm = Algorithm.AUTO
     threads: int | None = None
     progress: Progress | None = None
+    device: Processor = Processor.AUTO
+
+    def __post_init__(self) -> None:
+        if self.device is Processor.CUDA and self.algorithm is not Algorithm.AUTO:
+            raise InputError(
+                f"--algorithm {self.algorithm} runs only on the CPU; leave out that or --device cuda"
+            )
 
     def count(self) -> dict[int, int]:
         if self.algorithm is not Algorithm.AUTO or self.question.ranks_afterwards:
             return Found.joined(self.collect()).by_length()
-        return Team(self._tree(self._search()), self.threads, self.progress).count()
+        return self._team(self._tree(self._search())).count()
 
     def collect(self) -> list[Found]:
-        """The whole answer in memory, in an order that does not depend on which thread was quicker."""
+        """The whole answer in memory, on the CPU in an order that no race between threads changes."""
         batches = self._answer(room_in_memory(), BATCH_IN_MEMORY)
         return [found for _, found in sorted(batches, key=lambda batch: batch[0])]
 
@@ -49,8 +57,16 @@ class LocalRun:
             yield (), mine_classic(self.algorithm, rows, search, int(room_in_memory().n_bytes))
             return
         tree = self._tree(search)
-        with closing(Team(tree, self.threads, self.progress).batches(batch_items)) as batches:
+        with closing(self._team(tree).batches(batch_items)) as batches:
             yield from within_room(batches, rows, tree, room)
+
+    def _team(self, tree: SearchTree) -> Team:
+        if self.device is not Processor.CUDA:
+            return Team(tree, self.threads, self.progress)
+        from apriori_home.mining.gpu.device import open_device
+        from apriori_home.mining.gpu.engine import GpuTree
+
+        return Team(GpuTree(tree, interruptibly(open_device), self.progress), threads=1)
 
     def _search(self) -> Search:
         return self.question.resolve(self.transactions)

@@ -23,6 +23,14 @@ class Algorithm(StrEnum):
     APRIORI = "apriori"
 
 
+class Processor(StrEnum):
+    """What `--device` names. AUTO means the CPU: no card has been measured against it."""
+
+    AUTO = "auto"
+    CPU = "cpu"
+    CUDA = "cuda"
+
+
 def choose(choices: type[Choice], given: str, option: str) -> Choice:
     try:
         return choices(str(given).lower())

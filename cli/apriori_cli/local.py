@@ -57,7 +57,7 @@ def mine(
     transactions = source.read(file)
     lines_scroll_by = on_terminal(output) and not count and format is not Format.TABLE
     with progress_bar(not lines_scroll_by) as progress:
-        run = LocalRun(transactions, question, engine.algorithm, engine.threads, progress)
+        run = LocalRun(transactions, question, engine.algorithm, engine.threads, progress, engine.device)
         if count:
             write_counts(Counts(run.count()), output, format)
             return

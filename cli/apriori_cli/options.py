@@ -13,7 +13,7 @@ from typer import Option
 
 from apriori_home.data.layout import Layout
 from apriori_home.mining.question import Question
-from apriori_home.mining.search import Algorithm, Target
+from apriori_home.mining.search import Algorithm, Processor, Target
 from apriori_home.patterns.formats import Format
 
 if TYPE_CHECKING:
@@ -77,6 +77,7 @@ class QuestionOptions:
 @dataclass
 class EngineOptions:
     algorithm: Annotated[Algorithm, _engine("The engine, or a textbook algorithm.")] = Algorithm.AUTO
+    device: Annotated[Processor, _engine("cuda mines on an NVIDIA GPU; auto on the CPU.")] = Processor.AUTO
     threads: Annotated[int | None, _engine("How many cores to use; all by default.", "N")] = None
 
 

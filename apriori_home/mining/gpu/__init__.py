@@ -1,0 +1,1 @@
+"""The GPU engine. Only opening a device imports CuPy."""
