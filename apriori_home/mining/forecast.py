@@ -16,7 +16,6 @@ Amount = TypeVar("Amount", float, FloatArray)
 
 FEWEST_PROBES = 8
 MOST_PROBES = 1 << 15
-PROBING_SHARE = 0.005
 LONGEST_PROBING = 1.0
 
 SECONDS_PER_LISTED_SET = 8e-9
@@ -41,14 +40,14 @@ def listing_seconds(sets: Amount, items: Amount) -> Amount:
     return SECONDS_PER_LISTED_SET * sets + SECONDS_PER_LISTED_ITEM * items
 
 
-def forecast(miner: Miner, branches: Branches, effort: float, *, listing: bool) -> Forecast:
-    """Probes for a small share of the branches' own cost, or for `effort` seconds if that is more."""
+def forecast(miner: Miner, branches: Branches, effort: float, share: float, *, listing: bool) -> Forecast:
+    """Probes for about `effort` seconds, or for that `share` of the branches' own cost if it is more."""
     probes = FEWEST_PROBES
     while True:
         guess = _probed(miner, branches, probes, listing)
         seconds = guess.totals[0]
         # Few probes mostly underestimate, so an effort is cut short only when it is far above the cost.
-        budget = max(min(PROBING_SHARE * seconds, LONGEST_PROBING), min(effort, 20 * seconds))
+        budget = max(min(share * seconds, LONGEST_PROBING), min(effort, 20 * seconds))
         if probes >= MOST_PROBES or 3 * guess.spent > budget:
             return guess
         probes *= 4

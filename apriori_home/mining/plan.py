@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 from apriori_home.mining.forecast import listing_seconds
 from apriori_home.mining.found import BYTES_PER_ITEM, BYTES_PER_SET
-from apriori_home.mining.planning import measure
+from apriori_home.mining.planning import Size, measure
 from apriori_home.mining.rows import Rows
-from apriori_home.mining.search import Search
+from apriori_home.mining.search import Search, Target
 from apriori_home.mining.threads import interruptibly, usable_cores
 from apriori_home.mining.tree import SearchTree
 from apriori_home.wording import rough_duration, rough_number, rough_size
@@ -17,7 +17,8 @@ WORKUNIT_SECONDS = 600
 WORTH_A_GRID = 600
 # About what one PostgreSQL server loads and indexes.
 STORED_SETS_PER_SECOND = 200_000
-OTHER_THRESHOLDS = (4, 2, 1.25, 0.8, 0.5)
+HIGHER_THRESHOLDS = (1.25, 2, 4)
+LOWER_THRESHOLDS = (0.8, 0.5)
 
 
 @dataclass(frozen=True)
@@ -66,19 +67,28 @@ class Plan:
 
 
 def make_plan(rows: Rows, search: Search) -> Plan:
-    asked = _outlook(rows, search, effort=0.8)
-    thresholds = {round(search.min_count * factor) for factor in OTHER_THRESHOLDS} - {search.min_count}
-    others = [
-        replace(search, min_count=n) for n in sorted(thresholds, reverse=True) if 1 <= n <= rows.n_baskets
-    ]
-    return Plan(asked, tuple(_outlook(rows, other, effort=0.2) for other in others), *_advice(asked))
+    def size_at(min_count: int, effort: float) -> Size:
+        return measure(interruptibly(lambda: SearchTree(rows, replace(search, min_count=min_count))), effort)
+
+    sizes = {search.min_count: size_at(search.min_count, effort=0.8)}
+    for factors, bound in (HIGHER_THRESHOLDS, min), (LOWER_THRESHOLDS, max):
+        nearer = sizes[search.min_count]
+        for min_count in (round(search.min_count * factor) for factor in factors):
+            if min_count in sizes or not 1 <= min_count <= rows.n_baskets:
+                continue
+            size = size_at(min_count, effort=0.2)
+            # Only maximal sets can become fewer as the threshold falls; for the others that is noise.
+            if not size.exact and search.target is not Target.MAXIMAL:
+                size = replace(bound(size, nearer, key=lambda size: size.itemsets), exact=False)
+            sizes[min_count] = nearer = size
+    asked, *others = (_outlook(rows, min_count, size) for min_count, size in sizes.items())
+    return Plan(asked, tuple(others), *_advice(asked))
 
 
-def _outlook(rows: Rows, search: Search, effort: float) -> Outlook:
-    size = measure(interruptibly(lambda: SearchTree(rows, search)), effort)
+def _outlook(rows: Rows, min_count: int, size: Size) -> Outlook:
     return Outlook(
-        min_count=search.min_count,
-        support=search.min_count / max(rows.n_baskets, 1),
+        min_count=min_count,
+        support=min_count / max(rows.n_baskets, 1),
         itemsets=size.itemsets,
         exact=size.exact,
         n_bytes=BYTES_PER_SET * size.itemsets + BYTES_PER_ITEM * size.items,

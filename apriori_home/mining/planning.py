@@ -60,8 +60,8 @@ def room_in_memory() -> Room:
 
 
 def measure(tree: SearchTree, effort: float) -> Size:
-    """Counts exactly if that takes about `effort` seconds or less, and otherwise estimates for that long."""
-    return interruptibly(lambda: _count_within(tree, effort) or estimate_size(tree, effort))
+    """Counts exactly if that is quick, and otherwise estimates for about `effort` seconds."""
+    return interruptibly(lambda: _count_within(tree, effort / 2) or estimate_size(tree, effort))
 
 
 def estimate_size(tree: SearchTree, effort: float) -> Size:

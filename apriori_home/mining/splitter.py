@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from apriori_home.mining.classes import ClassRange, Path
-from apriori_home.mining.forecast import LONGEST_PROBING, PROBING_SHARE, Forecast, forecast
+from apriori_home.mining.forecast import LONGEST_PROBING, Forecast, forecast
 from apriori_home.mining.miner import Miner
 from apriori_home.mining.prefixes import OWN, Branches
 from apriori_home.mining.tree import SearchTree
@@ -19,6 +19,7 @@ from apriori_home.mining.tree import SearchTree
 # Branches are gathered into runs of this share of a piece, and runs into pieces.
 GRAIN = 0.25
 DEEPEST_CUT = 200
+PROBING_SHARE = 0.005
 
 
 class Piece(NamedTuple):
@@ -31,11 +32,11 @@ class Piece(NamedTuple):
     share: float = 1.0
 
 
-def estimate(tree: SearchTree, classes: ClassRange, *, listing: bool, effort: float = 0.0) -> Piece:
-    """Each run of branches in the range is probed as `forecast` says."""
+def estimate(tree: SearchTree, classes: ClassRange, *, listing: bool, effort: float = 0.1) -> Piece:
+    """Probes each run of branches in the range for about `effort` seconds."""
     miner, totals = tree.miner(), np.zeros(3)
     for branches in tree.branches(miner, classes):
-        totals += forecast(miner, branches, effort, listing=listing).totals
+        totals += forecast(miner, branches, effort, 0.0, listing=listing).totals
     return Piece(classes, *totals.tolist())
 
 
@@ -119,4 +120,4 @@ class _Cutter(NamedTuple):
 
     def forecast(self, branches: Branches, share: float) -> Forecast:
         effort = max(self.effort * share, min(PROBING_SHARE * self.seconds, LONGEST_PROBING))
-        return forecast(self.miner, branches, effort, listing=self.listing)
+        return forecast(self.miner, branches, effort, PROBING_SHARE, listing=self.listing)
