@@ -79,7 +79,12 @@ def make_plan(rows: Rows, search: Search) -> Plan:
             size = size_at(min_count, effort=0.2)
             # Only maximal sets can become fewer as the threshold falls; for the others that is noise.
             if not size.exact and search.target is not Target.MAXIMAL:
-                size = replace(bound(size, nearer, key=lambda size: size.itemsets), exact=False)
+                size = Size(
+                    bound(size.itemsets, nearer.itemsets),
+                    bound(size.items, nearer.items),
+                    bound(size.seconds, nearer.seconds),
+                    exact=False,
+                )
             sizes[min_count] = nearer = size
     asked, *others = (_outlook(rows, min_count, size) for min_count, size in sizes.items())
     return Plan(asked, tuple(others), *_advice(asked))
