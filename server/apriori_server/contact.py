@@ -25,7 +25,7 @@ _PLAIN = bytes(
 )
 _MARKUP = re.compile(r"</?(?:stderr_txt|message|file_xfer_error)>|<!\[CDATA\[|\]\]>")
 
-_TOO_LARGE = (Exit.DISK_LIMIT, Exit.TIME_LIMIT, Exit.MEMORY_LIMIT)
+TOO_LARGE = (Exit.DISK_LIMIT, Exit.TIME_LIMIT, Exit.MEMORY_LIMIT)
 _NOT_TRIED = (Exit.ABORTED_BY_CLIENT, Exit.UNSTARTED_LATE, Exit.ABORTED_BY_PROJECT, Exit.ABORTED_BY_VOLUNTEER)
 
 
@@ -99,7 +99,7 @@ def _report(result: Element, stderrs: list[bytes]) -> Report:
     if result.find("stderr_out") is not None and (index := int(_number(result, "stderr_out"))) < len(stderrs):
         lines = _MARKUP.sub("", stderrs[index][-4096:].decode()).strip().splitlines() or [""]
         reason = f"{reason}: {' '.join(lines[-1].split())}"[:_MAX_REASON_LENGTH]
-    return Report(name, "too_large" if status in _TOO_LARGE else "failed", reason)
+    return Report(name, "too_large" if status in TOO_LARGE else "failed", reason)
 
 
 def _names(parent: Element, path: str) -> list[str]:
