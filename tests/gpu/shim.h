@@ -11,11 +11,13 @@
 #define __device__
 #define __global__
 #define __forceinline__ inline
-#define __launch_bounds__(threads)
+#define __launch_bounds__(...)
 #define __builtin_assume(fact)
 #define SHARED(Type, name) Type& name = *(Type*)shim::shared<__COUNTER__, sizeof(Type)>()
 
-struct Index { unsigned x; };
+struct Index {
+    unsigned x;
+};
 static Index threadIdx, blockIdx, gridDim;
 
 namespace shim {
@@ -110,7 +112,8 @@ static Met meet_warp(unsigned mask, int site, uint64_t value) {
 }
 
 // A block's shared memory starts as rubbish in each launch.
-template <int, size_t SIZE> void* shared() {
+template <int, size_t SIZE>
+void* shared() {
     alignas(16) static char memory[MOST_BLOCKS][(SIZE + 15) / 16 * 16];
     static int filled[MOST_BLOCKS];
     if (filled[blockIdx.x] != launch_number) memset(memory[blockIdx.x], 0xa5, SIZE);
@@ -118,7 +121,8 @@ template <int, size_t SIZE> void* shared() {
     return memory[blockIdx.x];
 }
 
-template <class T> T exchange(T* address, T value) {
+template <class T>
+T exchange(T* address, T value) {
     T old = *address;
     *address = value;
     maybe_pause();
@@ -145,33 +149,54 @@ static int launch(void (*kernel)(), int n_blocks, uint64_t seed) {
 inline int __popc(unsigned bits) { return __builtin_popcount(bits); }
 inline int __ffs(unsigned bits) { return __builtin_ffs(bits); }
 inline void __syncthreads(SITE) { shim::meet(shim::blocks[blockIdx.x], shim::THREADS, site, 0); }
-inline int __syncthreads_or(int flag, SITE) { return shim::meet(shim::blocks[blockIdx.x], shim::THREADS, site, flag).flags != 0; }
+inline int __syncthreads_or(int flag, SITE) {
+    return shim::meet(shim::blocks[blockIdx.x], shim::THREADS, site, flag).flags != 0;
+}
 inline void __syncwarp(SITE) { shim::meet_warp(~0u, site, 0); }
-inline unsigned __ballot_sync(unsigned mask, int flag, SITE) { return shim::meet_warp(mask, site, flag).flags; }
+inline unsigned __ballot_sync(unsigned mask, int flag, SITE) {
+    return shim::meet_warp(mask, site, flag).flags;
+}
 inline int __any_sync(unsigned mask, int flag, SITE) { return __ballot_sync(mask, flag, site) != 0; }
 
-template <class T> T __shfl_sync(unsigned mask, T value, unsigned lane, SITE) {
+template <class T>
+T __shfl_sync(unsigned mask, T value, unsigned lane, SITE) {
     return shim::meet_warp(mask, site, value).values[lane];
 }
 
-template <class T> T __shfl_xor_sync(unsigned mask, T value, unsigned bits, SITE) {
+template <class T>
+T __shfl_xor_sync(unsigned mask, T value, unsigned bits, SITE) {
     return __shfl_sync(mask, value, threadIdx.x % shim::WARP ^ bits, site);
 }
 
-template <class T> T __shfl_up_sync(unsigned mask, T value, unsigned step, SITE) {
+template <class T>
+T __shfl_up_sync(unsigned mask, T value, unsigned step, SITE) {
     unsigned lane = threadIdx.x % shim::WARP;
     return __shfl_sync(mask, value, lane < step ? lane : lane - step, site);
 }
 
-template <class T> T atomicAdd(T* address, T value) { return shim::exchange<T>(address, *address + value); }
-template <class T> T atomicAnd(T* address, T value) { return shim::exchange<T>(address, *address & value); }
-template <class T> T atomicOr(T* address, T value) { return shim::exchange<T>(address, *address | value); }
-template <class T> T atomicMin(T* address, T value) { return shim::exchange<T>(address, value < *address ? value : *address); }
-template <class T> T atomicCAS(T* address, T expected, T value) {
+template <class T>
+T atomicAdd(T* address, T value) {
+    return shim::exchange<T>(address, *address + value);
+}
+template <class T>
+T atomicAnd(T* address, T value) {
+    return shim::exchange<T>(address, *address & value);
+}
+template <class T>
+T atomicOr(T* address, T value) {
+    return shim::exchange<T>(address, *address | value);
+}
+template <class T>
+T atomicMin(T* address, T value) {
+    return shim::exchange<T>(address, value < *address ? value : *address);
+}
+template <class T>
+T atomicCAS(T* address, T expected, T value) {
     return shim::exchange<T>(address, *address == expected ? value : *address);
 }
 
-template <class Argument> int launch_with(void (*kernel)(Argument), const void* argument, int n_blocks, uint64_t seed) {
+template <class Argument>
+int launch_with(void (*kernel)(Argument), const void* argument, int n_blocks, uint64_t seed) {
     static void (*chosen)(Argument);
     static Argument copy;
     chosen = kernel, copy = *(const Argument*)argument;

@@ -1,15 +1,17 @@
 """A card that runs the kernels' own source on the CPU, under the real host code."""
 
 import ctypes
+import os
 import random
+import shutil
 import subprocess
 import tempfile
 import threading
-from collections import Counter
 from functools import cache
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from apriori_home.mining.gpu.source import cuda_source
 
@@ -33,6 +35,8 @@ _one_launch = threading.Lock()
 
 @cache
 def compiled(source):
+    if not shutil.which("g++"):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("the CPU shim needs g++")
     with tempfile.TemporaryDirectory() as folder:
         library, header = Path(folder, "kernels.so"), Path(__file__).with_name("shim.h")
         command = ["g++", *FLAGS.split(), *CHECKS.split(), "-include", header, "-o", library, "-xc++", "-"]
@@ -41,24 +45,19 @@ def compiled(source):
 
 
 class ShimCard:
-    """`refuse_above` makes larger allocations fail, as if another program had just taken the memory."""
-
     name = "the CPU shim"
     multiprocessors = 1
 
-    def __init__(self, n_bytes=1 << 26, seed=0, most_blocks=2, refuse_above=None, source=None):
+    def __init__(self, n_bytes=1 << 26, seed=0, most_blocks=2, source=None):
         self._library = compiled(source or cuda_source())
-        self._n_bytes, self._most_blocks, self._refuse_above = n_bytes, most_blocks, refuse_above
+        self._n_bytes, self._most_blocks = n_bytes, most_blocks
         self._random = random.Random(seed)
         self.blocks = {}
-        self.launches = Counter()
 
     def free_bytes(self):
         return self._n_bytes - sum(map(len, self.blocks.values()))
 
     def allocate(self, n_bytes):
-        if self._refuse_above is not None and n_bytes > self._refuse_above:
-            return None
         memory = np.full(n_bytes + 2 * GUARD_BYTES, RUBBISH, np.uint8)
         self.blocks[memory.ctypes.data + GUARD_BYTES] = memory
         return memory.ctypes.data + GUARD_BYTES
@@ -74,7 +73,6 @@ class ShimCard:
 
     def launch(self, kernel, blocks, plan):
         assert blocks >= 1
-        self.launches[kernel] += plan.first < plan.end
         seed = ctypes.c_uint64(self._random.getrandbits(64))
         with _one_launch:
             outcome = self._library.launch(

@@ -1,9 +1,9 @@
 """All that touches CuPy: finding a card, compiling for it, copying and launching."""
 
+import ctypes
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
-from typing import Any
 
 import cupy
 from cupy.cuda import nvrtc, runtime
@@ -67,7 +67,7 @@ class CupyCard:
 
     def launch(self, kernel: Kernel, blocks: int, plan: Plan) -> None:
         # CuPy passes an array of one element by value.
-        argument: Any = plan.words().view(f"V{plan.words().nbytes}")
+        argument = plan.words().view(f"V{ctypes.sizeof(plan)}")
         with self._in_use():
             self._kernels[kernel]((blocks,), (BLOCK_THREADS,), (argument,), stream=cupy.cuda.Stream.null)
 

@@ -10,7 +10,15 @@ from typing import Protocol
 import numpy as np
 
 from apriori_home.errors import AprioriError
-from apriori_home.mining.gpu.layout import LIGHT_ITEMS, LIGHT_QUADS, QUAD_WORDS, Counters, Plan, Words
+from apriori_home.mining.gpu.layout import (
+    LIGHT_ITEMS,
+    LIGHT_QUADS,
+    QUAD_WORDS,
+    RESIDENT_BLOCKS,
+    Counters,
+    Plan,
+    Words,
+)
 from apriori_home.mining.gpu.source import Kernel
 from apriori_home.wording import rough_size
 
@@ -23,7 +31,6 @@ MIN_MEMORY_BYTES = 256 << 20
 LARGEST_POOL_BYTES = 8 << 30
 SMALLEST_POOL_BYTES = 1 << 12
 SHARE_OF_FREE_MEMORY = 0.6
-BLOCKS_PER_MULTIPROCESSOR = 4
 
 
 class DeviceUnusable(AprioriError):
@@ -94,7 +101,7 @@ class Device:
         plan.pool, plan.budget = self._pool, self._budgets[kernel]
         words, started = counters.words(), time.perf_counter()
         self._card.write(self._pool, words)
-        self._card.launch(kernel, min(blocks, BLOCKS_PER_MULTIPROCESSOR * self._card.multiprocessors), plan)
+        self._card.launch(kernel, min(blocks, RESIDENT_BLOCKS * self._card.multiprocessors), plan)
         self._card.read(self._pool, words)
         if wanted := self.tuning.launch_seconds:
             pace = wanted / max(time.perf_counter() - started, 1e-6)
@@ -115,7 +122,16 @@ class Device:
 
 
 def open_device(index: int = 0, memory_limit: int | None = None) -> Device:
-    """Compiles the kernels for this GPU and takes part of its free memory, at most `memory_limit` bytes."""
+    """Checks this GPU against the CPU, and takes part of its free memory: at most `memory_limit` bytes."""
+    card = open_card(index)
+    from apriori_home.mining.gpu.checking import require_right_answers
+
+    require_right_answers(card)
+    return Device(card, memory_limit)
+
+
+def open_card(index: int) -> Card:
+    """The card with the kernels loaded, which takes a few seconds of compiling."""
     try:
         from apriori_home.mining.gpu.card import CupyCard
     except ImportError as error:
@@ -128,7 +144,7 @@ def open_device(index: int = 0, memory_limit: int | None = None) -> Device:
             f"{card.name} has {rough_size(free)} of memory free and needs {rough_size(MIN_MEMORY_BYTES)}; "
             "close other programs that use it"
         )
-    return Device(card, memory_limit)
+    return card
 
 
 def first_line(error: BaseException) -> str:

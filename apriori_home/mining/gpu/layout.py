@@ -17,6 +17,8 @@ U64 = Annotated[int, "u64", ctypes.c_uint64]
 
 ALL, CLOSED, MAXIMAL = range(3)
 BLOCK_THREADS = 256
+# On each multiprocessor. That leaves a thread 80 registers, about what the kernels need.
+RESIDENT_BLOCKS = 3
 # Bitmaps are read a quad at a time, and all that lies in the pool starts on one.
 QUAD_WORDS = 4
 ITEM_WORDS = 3
@@ -172,6 +174,7 @@ def declarations() -> str:
         "CLOSED": CLOSED,
         "MAXIMAL": MAXIMAL,
         "BLOCK_THREADS": BLOCK_THREADS,
+        "RESIDENT_BLOCKS": RESIDENT_BLOCKS,
         "QUAD_WORDS": QUAD_WORDS,
         "ITEM_WORDS": ITEM_WORDS,
         "TASK_WORDS": TASK_WORDS,

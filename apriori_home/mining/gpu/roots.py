@@ -20,8 +20,9 @@ from apriori_home.mining.kernels.layout import BITMAPS, ITEM_MASK, LISTS
 from apriori_home.mining.prefixes import Branches
 from apriori_home.native.structs import as_word
 
-# The work for each row of a branch, where rows are lists.
+# The work for each row of a branch where rows are lists, and for each item that a child has to sort.
 ROW_COST = 32
+ITEM_COST = 64
 
 
 class Root:
@@ -54,7 +55,7 @@ class Root:
     @property
     def longest_task(self) -> int:
         """Branches of lists differ too much for this: see `list_tasks`."""
-        return self.node.n_items * self.node.quads
+        return 0 if self.has_lists else self.node.n_items * (self.node.quads + ITEM_COST)
 
     def image(self, address: int) -> Words:
         """The node and all that it points to, as they must lie at this address."""

@@ -1,12 +1,14 @@
 // Eclat on bitmaps: one task builds one child. Small nodes take a thread for each, and large ones a warp.
 
-template <class Team> DEVICE u32 shared_support(const Quad* tids, const Quad* bitmap, const Quad* weights, u32 quads) {
+template <class Team>
+DEVICE u32 shared_support(const Quad* tids, const Quad* bitmap, const Quad* weights, u32 quads) {
     u32 sum = 0;
     FOR_EACH(Team, quad, quads) sum += baskets_in(tids[quad] & bitmap[quad], weights[quad]);
     return Team::sum(sum);
 }
 
-template <class Team> struct BitmapSupports {
+template <class Team>
+struct BitmapSupports {
     const Item* items;
     const Quad *tids, *weights;
     u32 quads;
@@ -21,7 +23,9 @@ template <class Team> struct BitmapSupports {
                 if (other == own) item.support = support;
             }
         } else if (own < end) {
-            item.support = counted ? counted[own] : shared_support<Thread>(tids, at<Quad>(plan, item.column), weights, quads);
+            item.support = counted
+                               ? counted[own]
+                               : shared_support<Thread>(tids, at<Quad>(plan, item.column), weights, quads);
         }
         return item;
     }
@@ -29,7 +33,8 @@ template <class Team> struct BitmapSupports {
 
 // When the last items are frequent together, so is every subset of them, and only all of them can be maximal.
 // They then count as perfect, and their branches need no search.
-template <class Team> DEVICE void look_ahead(const Plan& plan, Child<Team>& child, const Quad* tids, Quad* tail) {
+template <class Team>
+DEVICE void look_ahead(const Plan& plan, Child<Team>& child, const Quad* tids, Quad* tail) {
     Node& node = child.node;
     const Quad* weights = at<Quad>(plan, node.weights);
     u32 start = node.n_items - 1, support = child.items[start].support;
@@ -37,7 +42,8 @@ template <class Team> DEVICE void look_ahead(const Plan& plan, Child<Team>& chil
         const Quad* joining = at<Quad>(plan, child.items[start].column);
         FOR_EACH(Team, quad, node.quads) tail[quad] = rows[quad] & joining[quad];
         if (start == node.n_excluded) break;
-        u32 longer = shared_support<Team>(tail, at<Quad>(plan, child.items[start - 1].column), weights, node.quads);
+        u32 longer =
+            shared_support<Team>(tail, at<Quad>(plan, child.items[start - 1].column), weights, node.quads);
         if (longer < plan.min_count) break;
         start--, support = longer;
     }
@@ -46,14 +52,16 @@ template <class Team> DEVICE void look_ahead(const Plan& plan, Child<Team>& chil
         BitmapSupports<Team> supports = {child.items, tail, weights, node.quads, nullptr};
         // The later items are the likelier to join the tail.
         for (u32 end = start; end && support; end -= lesser(end, Team::SIZE)) {
-            if (Team::any(supports.item(plan, end - lesser(end, Team::SIZE), end).support >= plan.min_count)) support = 0;
+            if (Team::any(supports.item(plan, end - lesser(end, Team::SIZE), end).support >= plan.min_count))
+                support = 0;
         }
     }
     node.end = lesser(node.end, start);
     child.n_tail = node.n_items - start, child.reported = support;
 }
 
-template <class Team> struct ExpandBitmaps : Expansion {
+template <class Team>
+struct ExpandBitmaps : Expansion {
     DEVICE u64 cost(const Plan& plan, const Node& parent, u32 position) {
         u64 own = NODE_COST + (plan.listing ? parent.n_fixed + parent.n_perfect : 0);
         if (position < free_positions(plan, parent)) return own;
@@ -62,17 +70,20 @@ template <class Team> struct ExpandBitmaps : Expansion {
     }
 
     // `bitmaps` has room for two.
-    DEVICE bool build(const Plan& plan, const Node& parent, Task task, bool wanted, Child<Team> child, Quad* bitmaps) {
+    DEVICE bool build(const Plan& plan, const Node& parent, Task task, bool wanted, Child<Team> child,
+                      Quad* bitmaps) {
         if (wanted && task.position < free_positions(plan, parent)) {
             u32 n_left = parent.n_perfect - 1 - task.position;
-            child.begin(parent, task, at<u32>(plan, parent.prefix)[parent.n_fixed + n_left], parent.support, n_left);
+            child.begin(parent, task, at<u32>(plan, parent.prefix)[parent.n_fixed + n_left], parent.support,
+                        n_left);
             child.settle(plan);
         } else if (wanted && child.begin_branch(plan, parent, task)) {
             descend(plan, parent, branch_at(plan, parent, task.position), child, bitmaps);
         }
         if (!child.publish(plan, parent, parent.quads * QUAD_WORDS, *this)) return false;
         if (child.address) {
-            if (child.has_branches()) FOR_EACH(Team, quad, parent.quads) at<Quad>(plan, child.node.tids)[quad] = bitmaps[quad];
+            if (child.has_branches())
+                FOR_EACH(Team, quad, parent.quads) at<Quad>(plan, child.node.tids)[quad] = bitmaps[quad];
             child.store(plan);
         }
         return wanted;
@@ -82,7 +93,8 @@ template <class Team> struct ExpandBitmaps : Expansion {
         Node& node = child.node;
         if (child.needs_items(plan, parent, branch)) {
             const Item* items = at<Item>(plan, parent.items);
-            const Quad *old_tids = at<Quad>(plan, parent.tids), *bitmap = at<Quad>(plan, items[branch].column);
+            const Quad *old_tids = at<Quad>(plan, parent.tids),
+                       *bitmap = at<Quad>(plan, items[branch].column);
             u32 n_rows = 0;
             FOR_EACH(Team, quad, parent.quads) n_rows += rows_in(tids[quad] = old_tids[quad] & bitmap[quad]);
             Team::sync();
@@ -90,7 +102,8 @@ template <class Team> struct ExpandBitmaps : Expansion {
             node.quads = parent.quads, node.weights = parent.weights, node.matrix_items = parent.matrix_items;
             const u32* counted = parent.pairs ? pairs_of(plan, parent, branch) : nullptr;
             BitmapSupports<Team> supports = {items, tids, at<Quad>(plan, node.weights), node.quads, counted};
-            if (!child.sort_out(plan, supports, plan.target == ALL ? 0 : branch, branch + 1, parent.n_items)) return;
+            if (!child.sort_out(plan, supports, plan.target == ALL ? 0 : branch, branch + 1, parent.n_items))
+                return;
         }
         child.settle(plan);
         bool tail_is_one_family = plan.target == MAXIMAL || (plan.target == ALL && !plan.listing);
@@ -112,9 +125,11 @@ struct ExpandHeavy : ExpandBitmaps<Warp> {
 
     DEVICE bool run(const Plan& plan, const Node& parent, Task task, bool wanted) {
         u32 bitmap_words = 2 * parent.quads * QUAD_WORDS;
-        if (!wanted || !scratch.reserve(plan, bitmap_words + (u64)parent.n_items * (ITEM_WORDS + 1))) return false;
+        if (!wanted || !scratch.reserve(plan, bitmap_words + (u64)parent.n_items * (ITEM_WORDS + 1)))
+            return false;
         Item* items = at<Item>(plan, scratch.address + bitmap_words);
-        return build(plan, parent, task, true, {items, (u32*)(items + parent.n_items)}, at<Quad>(plan, scratch.address));
+        return build(plan, parent, task, true, {items, (u32*)(items + parent.n_items)},
+                     at<Quad>(plan, scratch.address));
     }
 };
 

@@ -14,7 +14,8 @@ struct NearTally {
 
     DEVICE void add(const Plan& plan, u32 n_fixed, u32 n_perfect) {
         if (plan.target != ALL) n_perfect += n_fixed, n_fixed = 0;
-        if (n_fixed < NEAR_FIXED && n_perfect < NEAR_PERFECT) atomicAdd(&cells[n_fixed * NEAR_PERFECT + n_perfect], 1u);
+        if (n_fixed < NEAR_FIXED && n_perfect < NEAR_PERFECT)
+            atomicAdd(&cells[n_fixed * NEAR_PERFECT + n_perfect], 1u);
         else add_far(plan, n_fixed, n_perfect, 1);
     }
 };
@@ -25,7 +26,8 @@ struct Expansion {
     u64 n_tasks = 0;
 };
 
-template <class Team, class Job> DEVICE void expand(const Plan& plan, Job& job) {
+template <class Team, class Job>
+DEVICE void expand(const Plan& plan, Job& job) {
     SHARED(NearTally, tally);
     FOR_EACH(Block, cell, NEAR_FIXED * NEAR_PERFECT) tally.cells[cell] = 0;
     Block::sync();
@@ -34,12 +36,14 @@ template <class Team, class Job> DEVICE void expand(const Plan& plan, Job& job) 
     Team::claim(&counters(plan).n_tasks, job.n_tasks);
     Block::sync();
     FOR_EACH(Block, cell, NEAR_FIXED * NEAR_PERFECT) {
-        if (tally.cells[cell]) NearTally::add_far(plan, cell / NEAR_PERFECT, cell % NEAR_PERFECT, tally.cells[cell]);
+        if (tally.cells[cell])
+            NearTally::add_far(plan, cell / NEAR_PERFECT, cell % NEAR_PERFECT, tally.cells[cell]);
     }
 }
 
 // Each thread of the team holds the same copy of this. Only `items` and `added` point to what they share.
-template <class Team> struct Child {
+template <class Team>
+struct Child {
     Node node = {};
     Item* items;  // room for the parent's number of items
     u32* added;   // as much room, for the ids that join the prefix: the branch's, then the newly perfect
@@ -71,7 +75,8 @@ template <class Team> struct Child {
     }
 
     // `supports.item(start, end)` gives each thread candidate start + rank, with its support in the child,
-    // or with support 0 past the end. False if an excluded item is in all rows: then the branch holds nothing.
+    // or with support 0 past the end. False if an excluded item is in all rows: then the branch holds
+    // nothing.
     template <class Supports>
     DEVICE bool sort_out(const Plan& plan, Supports& supports, u32 n_excluded, u32 first_allowed, u32 end) {
         for (u32 start = 0; start < n_excluded; start += Team::SIZE) {
@@ -121,7 +126,8 @@ template <class Team> struct Child {
         bool stored = has_branches() || node.n_free;
         u64 item_words = has_branches() ? (u64)node.n_items * ITEM_WORDS : 0;
         u64 prefix_words = plan.listing ? node.n_fixed + node.n_perfect : 0;
-        u64 head_words = whole_quads(sizeof(Node) / 4 + item_words + prefix_words), room_words = 0, table_words = 0;
+        u64 head_words = whole_quads(sizeof(Node) / 4 + item_words + prefix_words), room_words = 0,
+            table_words = 0;
         if (has_branches()) {
             node.room_quads = quads_worth_shrinking_to(plan, node, items);
             room_words = matrix_words(node.n_items, node.room_quads);
@@ -131,13 +137,15 @@ template <class Team> struct Child {
             if (table_words > plan.most_extra) table_words = 0;
         }
         Counters& all = counters(plan);
-        Claim memory = claim_record<Team>(stored, head_words + row_words + room_words + table_words,
-                                          &all.nodes_claimed, &all.nodes_refused, plan.most_nodes, plan.node_words);
+        Claim memory =
+            claim_record<Team>(stored, head_words + row_words + room_words + table_words, &all.nodes_claimed,
+                               &all.nodes_refused, plan.most_nodes, plan.node_words);
 
         u32 length = node.n_fixed + (plan.target == ALL ? 0 : node.n_perfect + n_tail);
-        bool listed = plan.listing && reported && !memory.refused && plan.min_length <= length && length <= plan.max_length;
-        Claim set = claim_record<Team>(listed, length, &all.sets_claimed, &all.sets_refused, plan.most_listed_sets,
-                                       plan.most_listed_items);
+        bool listed = plan.listing && reported && !memory.refused && plan.min_length <= length &&
+                      length <= plan.max_length;
+        Claim set = claim_record<Team>(listed, length, &all.sets_claimed, &all.sets_refused,
+                                       plan.most_listed_sets, plan.most_listed_items);
         if (memory.refused) return false;
         if (stored && !set.refused) address = plan.nodes + memory.word;
         if (stored && Team::rank() == 0) at<u32>(plan, plan.fresh)[memory.record] = address;
@@ -152,7 +160,8 @@ template <class Team> struct Child {
             if (plan.listing) write_prefix(plan, parent);
         }
         if (listed) list(plan, parent, set, length);
-        if (!plan.listing && reported && Team::rank() == 0) expansion.tally->add(plan, node.n_fixed, node.n_perfect + n_tail);
+        if (!plan.listing && reported && Team::rank() == 0)
+            expansion.tally->add(plan, node.n_fixed, node.n_perfect + n_tail);
         return true;
     }
 
@@ -169,12 +178,14 @@ template <class Team> struct Child {
         write_itemset(plan, parent, prefix, plan.target == ALL ? 1 : n_added);
         if (plan.target != ALL) return;
         sort<Team>(added + 1, n_added - 1);
-        merge<Team>(prefix + node.n_fixed, at<u32>(plan, parent.prefix) + parent.n_fixed, n_inherited, added + 1, n_added - 1);
+        merge<Team>(prefix + node.n_fixed, at<u32>(plan, parent.prefix) + parent.n_fixed, n_inherited,
+                    added + 1, n_added - 1);
     }
 
     DEVICE void list(const Plan& plan, const Node& parent, Claim set, u32 length) {
         FOR_EACH(Team, index, n_tail) added[n_added + index] = items[node.n_items - n_tail + index].id;
-        write_itemset(plan, parent, at<u32>(plan, plan.listed_items + set.word), plan.target == ALL ? 1 : n_added + n_tail);
+        write_itemset(plan, parent, at<u32>(plan, plan.listed_items + set.word),
+                      plan.target == ALL ? 1 : n_added + n_tail);
         if (Team::rank() != 0) return;
         at<u32>(plan, plan.listed_ends)[set.record] = set.word + length;
         at<u32>(plan, plan.listed_counts)[set.record] = reported;
@@ -182,9 +193,11 @@ template <class Team> struct Child {
 
     // After `publish` has given it an address.
     DEVICE void store(const Plan& plan) {
-        if (has_branches()) FOR_EACH(Team, index, node.n_items) at<Item>(plan, node.items)[index] = items[index];
+        if (has_branches())
+            FOR_EACH(Team, index, node.n_items) at<Item>(plan, node.items)[index] = items[index];
         if (Team::rank() != 0) return;
         *at<Node>(plan, address) = node;
-        if (node.room || node.pairs) at<Task>(plan, plan.chores)[atomicAdd(&counters(plan).n_chores, 1ull)] = {address, 0};
+        if (node.room || node.pairs)
+            at<Task>(plan, plan.chores)[atomicAdd(&counters(plan).n_chores, 1ull)] = {address, 0};
     }
 };

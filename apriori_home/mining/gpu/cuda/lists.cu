@@ -53,7 +53,8 @@ struct ExpandLists : Expansion {
         if (!child.begin_branch(plan, parent, task)) return true;
         u32 branch = branch_at(plan, parent, task.position);
         Occurrences rows(plan, parent, branch);
-        if (child.needs_items(plan, parent, branch) && !find_items(plan, parent, branch, rows, child, planes)) return true;
+        if (child.needs_items(plan, parent, branch) && !find_items(plan, parent, branch, rows, child, planes))
+            return true;
         child.settle(plan);
 
         Node& node = child.node;
@@ -68,9 +69,13 @@ struct ExpandLists : Expansion {
         return true;
     }
 
-    // An item becomes a candidate when its sum reaches the threshold: excluded from the front, allowed from the back.
-    DEVICE bool find_items(const Plan& plan, const Node& parent, u32 branch, const Occurrences& rows, Child<Block>& child, Planes& planes) {
-        struct Found { u32 n_excluded, n_allowed; };
+    // An item becomes a candidate when its sum reaches the threshold: excluded from the front, allowed from
+    // the back.
+    DEVICE bool find_items(const Plan& plan, const Node& parent, u32 branch, const Occurrences& rows,
+                           Child<Block>& child, Planes& planes) {
+        struct Found {
+            u32 n_excluded, n_allowed;
+        };
         SHARED(Found, found);
         u32 most = plan.most_list_items, *candidates = sums + most;
         if (Block::rank() == 0) found = {0, 0};
@@ -97,7 +102,8 @@ struct ExpandLists : Expansion {
         return alive;
     }
 
-    DEVICE void write_bitmaps(const Plan& plan, const Occurrences& rows, Child<Block>& child, Planes& planes) {
+    DEVICE void write_bitmaps(const Plan& plan, const Occurrences& rows, Child<Block>& child,
+                              Planes& planes) {
         Node& node = child.node;
         u32* columns = sums;
         planes.begin_matrix(plan, node, node.tids, node.quads);
@@ -108,7 +114,8 @@ struct ExpandLists : Expansion {
             for (u32 weight = rows.weight(index); weight; weight &= weight - 1) {
                 u32 place = planes.place(weight);
                 for (const int* cell = rows.row(index); *cell >= 0; cell++) {
-                    if (columns[*cell]) atomicOr(at<u32>(plan, columns[*cell] + place / 32), 1u << place % 32);
+                    if (columns[*cell])
+                        atomicOr(at<u32>(plan, columns[*cell] + place / 32), 1u << place % 32);
                 }
             }
         }

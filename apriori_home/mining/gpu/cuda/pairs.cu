@@ -8,28 +8,36 @@ constexpr u32 STEP_QUADS = BLOCK_THREADS / TILE;
 static_assert(STRIDE * STRIDE == BLOCK_THREADS, "");
 
 DEVICE u64 pair_words(const Node& node) { return (u64)(node.end - node.first) * node.n_items; }
-DEVICE u32 tiles_in_slice(const Node& node) { return parts_of(node.end - node.first, TILE) * parts_of(node.n_items, TILE); }
+DEVICE u32 tiles_in_slice(const Node& node) {
+    return parts_of(node.end - node.first, TILE) * parts_of(node.n_items, TILE);
+}
 
 DEVICE u32* pairs_of(const Plan& plan, const Node& node, u32 branch) {
     return at<u32>(plan, node.pairs + (branch - node.first) * node.n_items);
 }
 
 struct CountPairs {
-    DEVICE u64 cost(const Plan&, const Node& node, u32) { return (u64)TILE * TILE * parts_of(node.quads, node.slices); }
+    DEVICE u64 cost(const Plan&, const Node& node, u32) {
+        return (u64)TILE * TILE * parts_of(node.quads, node.slices);
+    }
 
     DEVICE bool run(const Plan& plan, const Node& node, Task task, bool wanted) {
         if (!wanted) return false;
         u32 across = parts_of(node.n_items, TILE), tile = task.position % tiles_in_slice(node);
         u32 first_branch = node.first + tile / across * TILE, first_item = tile % across * TILE;
         if (plan.target == ALL && first_item + TILE <= first_branch + 1) return true;
-        u32 length = parts_of(node.quads, node.slices), first_quad = task.position / tiles_in_slice(node) * length;
+        u32 length = parts_of(node.quads, node.slices),
+            first_quad = task.position / tiles_in_slice(node) * length;
         count(plan, node, first_branch, first_item, first_quad, lesser(first_quad + length, node.quads));
         return true;
     }
 
-    DEVICE void count(const Plan& plan, const Node& node, u32 first_branch, u32 first_item, u32 first_quad, u32 end_quad) {
+    DEVICE void count(const Plan& plan, const Node& node, u32 first_branch, u32 first_item, u32 first_quad,
+                      u32 end_quad) {
         // Two spare quads a line keep the stores of neighbouring threads in different banks.
-        struct Step { Quad branches[STEP_QUADS][TILE + 2], items[STEP_QUADS][TILE + 2], weights[STEP_QUADS]; };
+        struct Step {
+            Quad branches[STEP_QUADS][TILE + 2], items[STEP_QUADS][TILE + 2], weights[STEP_QUADS];
+        };
         SHARED(Step, step);
         const Item* items = at<Item>(plan, node.items);
         u32 line = Block::rank() % STEP_QUADS, loaded = Block::rank() / STEP_QUADS;

@@ -27,7 +27,8 @@ DEVICE u32 baskets_in(Quad rows, Quad weights) {
 
 DEVICE u64 whole_quads(u64 words) { return (words + QUAD_WORDS - 1) / QUAD_WORDS * QUAD_WORDS; }
 
-template <class T> DEVICE T* at(const Plan& plan, u32 address) {
+template <class T>
+DEVICE T* at(const Plan& plan, u32 address) {
     u32* pool = (u32*)plan.pool;
     __builtin_assume(__isGlobal(pool));
     return (T*)(pool + address);
@@ -42,7 +43,8 @@ struct Claim {
 };
 
 template <class Team>
-DEVICE Claim claim_record(bool wanted, u64 words, u64* claimed, u64* refused, u32 most_records, u32 most_words) {
+DEVICE Claim claim_record(bool wanted, u64 words, u64* claimed, u64* refused, u32 most_records,
+                          u32 most_words) {
     // Every team may overdraw once, and that must not carry into the records.
     bool possible = words <= most_words;
     u64 before = Team::claim(claimed, wanted && possible ? (1ull << CLAIM_SHIFT) + words : 0);
@@ -53,7 +55,8 @@ DEVICE Claim claim_record(bool wanted, u64 words, u64* claimed, u64* refused, u3
 }
 
 // A team's working memory for the length of a launch.
-template <class Team> struct Scratch {
+template <class Team>
+struct Scratch {
     u32 address = 0, words = 0;
 
     DEVICE bool reserve(const Plan& plan, u64 wanted) {
@@ -70,7 +73,8 @@ template <class Team> struct Scratch {
 // Takes tasks until the queue or the launch's budget is used up, or until one cannot be done.
 // `job.run` returns whether it did the task; if not, it must have left no trace. It is also called without
 // one, because a thread with nothing to do must still join the claims of its crew.
-template <class Team, class Job> DEVICE void serve(const Plan& plan, Job& job) {
+template <class Team, class Job>
+DEVICE void serve(const Plan& plan, Job& job) {
     Task* queue = at<Task>(plan, plan.queue);
     u32 finished = 0;
     for (;;) {

@@ -17,7 +17,8 @@ struct Prepare {
         if (node.pairs) {
             FOR_EACH(Block, pair, pair_words(node)) at<u32>(plan, node.pairs)[pair] = 0;
             // No more tiles than pairs: the host counts on that when it makes room for the queues.
-            node.slices = lesser<u64>(parts_of(node.quads, plan.slice_quads), pair_words(node) / tiles_in_slice(node));
+            node.slices =
+                lesser<u64>(parts_of(node.quads, plan.slice_quads), pair_words(node) / tiles_in_slice(node));
             Block::claim(&counters(plan).n_tiles, node.slices * tiles_in_slice(node));
         }
         if (Block::rank() == 0) *at<Node>(plan, task.node) = node;
@@ -31,7 +32,9 @@ KERNEL(prepare) {
 }
 
 // When all sets are wanted, a node's first positions belong to its perfect items.
-DEVICE u32 free_positions(const Plan& plan, const Node& node) { return plan.target == ALL ? node.n_perfect : 0; }
+DEVICE u32 free_positions(const Plan& plan, const Node& node) {
+    return plan.target == ALL ? node.n_perfect : 0;
+}
 
 DEVICE u32 branch_at(const Plan& plan, const Node& node, u32 position) {
     return position - free_positions(plan, node) + node.n_excluded;
@@ -54,7 +57,8 @@ KERNEL(enqueue) {
         u32 tile = Thread::claim(&counters(plan).tiles_queued, n_tiles);
         u32 place = light ? front + node.n_free : plan.n_tasks - back - n_branches;
         write_tasks(queue + front, node.n_free, address, 0);
-        write_tasks(queue + place, n_branches, address, free_positions(plan, node) + node.first - node.n_excluded);
+        write_tasks(queue + place, n_branches, address,
+                    free_positions(plan, node) + node.first - node.n_excluded);
         write_tasks(at<Task>(plan, plan.tiles) + tile, n_tiles, address, 0);
     }
 }

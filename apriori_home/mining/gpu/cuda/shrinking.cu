@@ -8,7 +8,9 @@ constexpr u32 NO_ROW = ~0u;
 DEVICE u64 shrinking_cost(const Node& node) { return 4000 + (u64)node.n_rows * (10 + node.n_items / 2); }
 
 // Rows that differ only in excluded items are kept or lost together, and a closure needs all of them.
-DEVICE u32 first_telling(const Plan& plan, const Node& node) { return plan.target == CLOSED ? node.n_excluded : 0; }
+DEVICE u32 first_telling(const Plan& plan, const Node& node) {
+    return plan.target == CLOSED ? node.n_excluded : 0;
+}
 
 // The intersections in the subtree, if its items were all like the median one and nearly independent.
 DEVICE float expected_pairs(const Plan& plan, const Node& node, const Item* items) {
@@ -42,7 +44,8 @@ struct Shrinking {
     u32 *bits, *weights, *merged_weights, *sources, *slots;
 
     DEVICE Shrinking(const Node& node)
-        : n_rows(node.n_rows), excluded_words(parts_of(node.n_excluded, 32)),
+        : n_rows(node.n_rows),
+          excluded_words(parts_of(node.n_excluded, 32)),
           row_words(excluded_words + parts_of(node.n_items - node.n_excluded, 32)),
           n_slots(2 * n_rows + 32 * (PLANES + QUAD_WORDS)) {}
 
@@ -96,7 +99,8 @@ struct Shrinking {
         Block::sync();
     }
 
-    // The first of equal rows to reach the hash table takes the weight of all. Rows without an allowed item go.
+    // The first of equal rows to reach the hash table takes the weight of all. Rows without an allowed item
+    // go.
     DEVICE void merge_rows(u32 first_compared) {
         FOR_EACH(Block, row, n_rows) {
             u32 digest = 0, allowed = 0;
@@ -115,7 +119,8 @@ struct Shrinking {
             }
             atomicAdd(&merged_weights[twin], weights[row]);
             if (twin == row) continue;
-            for (u32 word = 0; word < first_compared; word++) atomicAnd(&word_of(twin, word), word_of(row, word));
+            for (u32 word = 0; word < first_compared; word++)
+                atomicAnd(&word_of(twin, word), word_of(row, word));
         }
         Block::sync();
     }
@@ -125,7 +130,8 @@ struct Shrinking {
         FOR_EACH(Block, place, 32 * words) row_at[place] = NO_ROW;
         Block::sync();
         FOR_EACH(Block, row, n_rows) {
-            for (u32 weight = merged_weights[row]; weight; weight &= weight - 1) row_at[planes.place(weight)] = row;
+            for (u32 weight = merged_weights[row]; weight; weight &= weight - 1)
+                row_at[planes.place(weight)] = row;
         }
         Block::sync();
         FOR_EACH(Block, cell, node.n_items * words) {

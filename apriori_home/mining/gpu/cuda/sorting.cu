@@ -6,7 +6,8 @@ DEVICE bool operator<(const Item& a, const Item& b) {
 }
 
 // The team need not be in step before, and is afterwards.
-template <class Team, class T> DEVICE void sort(T* values, u32 length) {
+template <class Team, class T>
+DEVICE void sort(T* values, u32 length) {
     if constexpr (Team::SIZE == 1) {
         for (u32 next = 1; next < length; next++) {
             T value = values[next];
@@ -43,7 +44,8 @@ DEVICE u32 count_below(const u32* ascending, u32 length, u32 value) {
 }
 
 // Both lists ascend, and share no value.
-template <class Team> DEVICE void merge(u32* merged, const u32* a, u32 n_a, const u32* b, u32 n_b) {
+template <class Team>
+DEVICE void merge(u32* merged, const u32* a, u32 n_a, const u32* b, u32 n_b) {
     FOR_EACH(Team, index, n_a) merged[index + count_below(b, n_b, a[index])] = a[index];
     FOR_EACH(Team, index, n_b) merged[index + count_below(a, n_a, b[index])] = b[index];
 }

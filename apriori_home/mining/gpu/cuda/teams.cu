@@ -4,7 +4,8 @@
 // must reach its functions together, and all threads of a crew must reach `claim` and `any_in_crew` together.
 
 #define DEVICE __device__ __forceinline__
-#define KERNEL(name) extern "C" __global__ void __launch_bounds__(BLOCK_THREADS) name(const Plan plan)
+#define KERNEL(name) \
+    extern "C" __global__ void __launch_bounds__(BLOCK_THREADS, RESIDENT_BLOCKS) name(Plan plan)
 #ifndef SHARED
 #define SHARED(Type, name) __shared__ Type name
 #endif
@@ -12,8 +13,14 @@
 constexpr u32 LANES = 32;
 constexpr u32 EVERY_LANE = 0xffffffffu;
 
-template <class T> DEVICE T lesser(T a, T b) { return b < a ? b : a; }
-template <class T> DEVICE T greater(T a, T b) { return a < b ? b : a; }
+template <class T>
+DEVICE T lesser(T a, T b) {
+    return b < a ? b : a;
+}
+template <class T>
+DEVICE T greater(T a, T b) {
+    return a < b ? b : a;
+}
 DEVICE u32 parts_of(u32 whole, u32 part) { return (whole + part - 1) / part; }
 DEVICE u32 lane() { return threadIdx.x % LANES; }
 DEVICE u32 flags_before(u32 ballot) { return __popc(ballot & ((1u << lane()) - 1)); }
@@ -77,7 +84,9 @@ struct Block {
     DEVICE static bool any_in_crew(bool flag) { return any(flag); }
 
     DEVICE static u32 append(bool flag, u32& length) {
-        struct Counts { u32 of_warp[SIZE / LANES]; };
+        struct Counts {
+            u32 of_warp[SIZE / LANES];
+        };
         SHARED(Counts, counts);
         u32 ballot = __ballot_sync(EVERY_LANE, flag), place = length + flags_before(ballot);
         if (lane() == 0) counts.of_warp[rank() / LANES] = __popc(ballot);
