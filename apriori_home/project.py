@@ -4,7 +4,7 @@ import json
 import os
 import re
 import secrets
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from apriori_home.atomic import write_atomically
@@ -23,12 +23,15 @@ class Project:
     folder: Path
     id: str
     database_url: str | None
+    stock_folder: Path | None = None  # the stock BOINC project that is its grid, if any
+    public_url: str | None = None  # as `serve` was last told it
 
     @classmethod
     def open(cls, folder: Path) -> "Project":
         try:
             settings = json.loads((folder / _SETTINGS).read_bytes())
-            return cls(folder.resolve(), settings["id"], settings["database_url"])
+            id_, database_url, stock = settings["id"], settings["database_url"], settings.get("stock_folder")
+            return cls(folder.resolve(), id_, database_url, stock and Path(stock), settings.get("public_url"))
         except (FileNotFoundError, NotADirectoryError):
             raise InputError(
                 f"{folder} is not a project; make one with `apriori-home init`, or name yours with --project"
@@ -53,9 +56,13 @@ class Project:
         with project._connect("init") as database:
             install_schema(database, project.id)
         # Written last: a folder without it is no project, and `init` may start over in it.
-        settings = {"id": project.id, "database_url": project.database_url}
-        write_atomically(project.folder / _SETTINGS, json.dumps(settings, indent=2).encode())
-        return project
+        return project._saved()
+
+    def moved_to_stock(self, stock_folder: Path) -> "Project":
+        return replace(self, stock_folder=stock_folder)._saved()
+
+    def served_at(self, public_url: str) -> "Project":
+        return replace(self, public_url=public_url)._saved()
 
     @property
     def downloads(self) -> Path:
@@ -78,6 +85,11 @@ class Project:
         database = self._connect(user)
         check_schema(database)
         return database
+
+    def _saved(self) -> "Project":
+        settings = {name: value for name, value in vars(self).items() if name != "folder"}
+        write_atomically(self.folder / _SETTINGS, json.dumps(settings, indent=2, default=str).encode())
+        return self
 
     def _connect(self, user: str) -> Database:
         return Database(self.database_url or self._cluster, user)

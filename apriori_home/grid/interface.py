@@ -3,6 +3,7 @@
 Each call takes the caller's transaction, so that a grid which lives in the same database changes with it.
 """
 
+import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
@@ -17,6 +18,11 @@ if TYPE_CHECKING:
 QUORUM = 2
 # How often one account may fail at one workunit before it is no longer given it.
 TRIES_PER_ACCOUNT = 2
+
+
+def new_workunit_name(workunit_id: int) -> str:
+    """The random part keeps a name from ever coming back, even after the database is restored."""
+    return f"wu{workunit_id}_{secrets.token_hex(8)}"
 
 
 class Verdict(StrEnum):
@@ -36,6 +42,8 @@ class Outcome:
 
 
 class Grid(Protocol):
+    when_unserved: str  # what jobs wait for while no process moves them along
+
     def published_app(self, connection: "Connection", sources: str) -> int | None:
         """The number of the newest release of these sources, if one with any version has been published."""
 

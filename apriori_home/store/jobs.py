@@ -52,6 +52,10 @@ def no_result(name: str, failure: str | None) -> AprioriError:
     return AprioriError(f"the job {name!r} has no result, for it {why}; delete it and submit it again")
 
 
+def is_served(connection: Connection) -> bool:
+    return bool(sql.is_served(connection).scalar())
+
+
 def hold_running_job(connection: Connection, job_id: int) -> Row[Any] | None:
     """Keeps the job from ending until the transaction does. None if it has ended, or is ending."""
     return sql.hold_running_job(connection, job_id=job_id).one_or_none()
@@ -119,8 +123,8 @@ def _fraction_done(job: Row[Any]) -> float:
 
 
 def _waiting_for(connection: Connection, grid: Grid, job: Row[Any]) -> str:
-    if not sql.is_served(connection).scalar():
-        return "waiting for `apriori-home serve` or `apriori-home work`: neither is running"
+    if not is_served(connection):
+        return grid.when_unserved
     if job.open:
         return grid.waiting_for(connection, job.id)
     return "making workunits" if job.queued else "indexing the itemsets"

@@ -21,6 +21,8 @@ sql = Queries("apriori_server")
 
 
 class BuiltinGrid:
+    when_unserved = "waiting for `apriori-home serve` or `apriori-home work`: neither is running"
+
     def __init__(self, project: Project) -> None:
         self._project = project
 

@@ -2,7 +2,6 @@
 
 import json
 import logging
-import secrets
 import time
 from collections.abc import Iterator
 from functools import lru_cache
@@ -11,7 +10,7 @@ from typing import Any
 from sqlalchemy import Connection, Row
 
 from apriori_home.grid.framing import MalformedError
-from apriori_home.grid.interface import Grid
+from apriori_home.grid.interface import Grid, new_workunit_name
 from apriori_home.grid.workunit import Assignment, Workunit
 from apriori_home.mining.classes import ClassRange
 from apriori_home.mining.splitter import Piece, bisect, split
@@ -88,13 +87,7 @@ class Generator:
     ) -> None:
         records = json.dumps([{**piece.classes._asdict(), "seconds": piece.seconds} for piece in pieces])
         workunits = [
-            # The random part keeps a name from ever coming back, even after the database is restored.
-            (
-                id_,
-                Workunit(
-                    f"wu{id_}_{secrets.token_hex(8)}", assignment, ClassRange(tuple(start), tuple(stop))
-                ),
-            )
+            (id_, Workunit(new_workunit_name(id_), assignment, ClassRange(tuple(start), tuple(stop))))
             for id_, start, stop in sql.add_workunits(connection, job_id=job_id, pieces=records)
         ]
         self._grid.publish_workunits(connection, job_id, workunits)

@@ -84,6 +84,7 @@ def cancel(name: JobName, project: ProjectFolder = DEFAULT_PROJECT) -> None:
 
     with open_session(project) as session:
         cancel_job(session.database, session.grid, name)
+        session.pass_on_cancellations()
     say(f"Cancelled {name}.")
 
 
@@ -95,6 +96,7 @@ def delete(name: JobName, project: ProjectFolder = DEFAULT_PROJECT) -> None:
 
     with open_session(project) as session:
         delete_job(session.database, session.grid, name)
+        session.pass_on_cancellations()
     say(f"Deleted {name}.")
 
 

@@ -1,7 +1,6 @@
 """init, serve, work and sql."""
 
 import sys
-from contextlib import suppress
 from typing import Annotated
 
 import typer
@@ -51,28 +50,10 @@ def serve(
     poll_seconds: Annotated[int, typer.Option(min=1, help="How often BOINC clients are asked to call.")] = 30,
 ) -> None:
     """Run the BOINC project until Ctrl-C: hand out work, check results and store them."""
-    import signal
-
-    from apriori_cli.grid.pipeline import running_project
-    from apriori_cli.grid.session import log_events, open_session, say
-    from apriori_home.grid.protocol import LOOPBACK_HOSTS
+    from apriori_cli.grid.serving import serve_project
     from apriori_server.web import Settings
 
-    settings = Settings(url, open_signup, poll_seconds)
-    log_events()
-    with (
-        suppress(KeyboardInterrupt),
-        open_session(project, serving=True) as session,
-        running_project(session, settings, host, port) as address,
-    ):
-        sign_up = (
-            "Anyone may sign up" if open_signup else "`apriori-home account add NAME` makes a volunteer's key"
-        )
-        say(f"Serving {url or address}\n{sign_up}. Ctrl-C stops.")
-        if host not in LOOPBACK_HOSTS and not (url or "").startswith("https:"):
-            say("This is plain HTTP: keys and data cross the network unencrypted.")
-        while True:
-            signal.pause()
+    serve_project(project, Settings(url, open_signup, poll_seconds), host, port)
 
 
 @app.command(rich_help_panel=PANEL)

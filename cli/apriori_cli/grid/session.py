@@ -8,10 +8,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from apriori_home.errors import AprioriError, InputError
 from apriori_home.project import Project
 from apriori_home.store.database import Database
 from apriori_home.store.jobs import SERVER, Status, statuses
 from apriori_server.builtin import BuiltinGrid
+from apriori_server.stock.grid import StockGrid
+from apriori_server.stock.sending import cancel_ended
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _ROLES = ("apriori_assimilator", "apriori_cli", "apriori_server", "apriori_validator", "apriori_workgen")
@@ -21,24 +24,39 @@ _ROLES = ("apriori_assimilator", "apriori_cli", "apriori_server", "apriori_valid
 class Session:
     project: Project
     database: Database
-    grid: BuiltinGrid
+    grid: BuiltinGrid | StockGrid
 
     def statuses(self, name: str | None = None) -> list[Status]:
         return statuses(self.database, self.grid, name)
+
+    def pass_on_cancellations(self) -> None:
+        """At once, for a stock server keeps volunteers busy even while `serve` is down."""
+        if isinstance(self.grid, StockGrid):
+            try:
+                cancel_ended(self.database, self.grid.stock)
+            except AprioriError as error:
+                say(f"`serve` will stop its tasks later, since {error}.")
+
+    def builtin_grid(self, instead: str) -> BuiltinGrid:
+        """For what the stock server does not offer. `instead` is the remedy."""
+        if isinstance(self.grid, StockGrid):
+            raise InputError(f"this project runs on the stock BOINC server; {instead}")
+        return self.grid
 
 
 @contextmanager
 def open_session(folder: Path, *, serving: bool = False) -> Iterator[Session]:
     project = Project.open(folder)
     with stopping_in_order(), project.database(SERVER if serving else "command") as database:
-        yield Session(project, database, BuiltinGrid(project))
+        grid = StockGrid(project, project.stock_folder) if project.stock_folder else BuiltinGrid(project)
+        yield Session(project, database, grid)
 
 
 def create_project(folder: Path, database_url: str | None = None) -> Project:
     with stopping_in_order():
         project = Project.create(folder, database_url)
     with open_session(folder) as session, session.database.transaction() as connection:
-        session.grid.set_up(connection)
+        BuiltinGrid(project).set_up(connection)
     return project
 
 

@@ -15,6 +15,7 @@ from apriori_server.web import Settings
 def work_here(folder: Path, threads: int, *, stay: bool) -> None:
     """Runs the project too, on a port of its own, so that it needs no `serve`."""
     with open_session(folder, serving=True) as session:
+        grid = session.builtin_grid("attach a BOINC client to that instead")
         kernels()
         with session.database.transaction() as connection:
             key = operator_key(connection, session.project.keys)
@@ -25,7 +26,7 @@ def work_here(folder: Path, threads: int, *, stay: bool) -> None:
             with running_project(session, Settings()) as url:
                 Worker(url, key, threads).run(stay=stay, on_contact=watcher.glance)
             watcher.look()
-        session.grid.keep_house(session.database)
+        grid.keep_house(session.database)
     for job in watcher.jobs:
         say(describe(job))
     require_complete(watcher.jobs)

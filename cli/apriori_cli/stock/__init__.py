@@ -1,0 +1,1 @@
+"""The commands for a project on the stock BOINC server."""

@@ -1,0 +1,1 @@
+"""The stock BOINC server as the grid."""
