@@ -25,6 +25,10 @@ class GpuMiner(Miner):
         self._device, self._longest = device, longest
         self._consume: Callable[[Found], None] | None = None
 
+    @property
+    def is_listing(self) -> bool:
+        return bool(self._space.listing)
+
     def list_to(self, consume: Callable[[Found], None], batch_items: int) -> Output:
         self._consume = consume
         return super().list_to(consume, batch_items)
@@ -59,7 +63,7 @@ class GpuMiner(Miner):
         )
 
     def _mine_without_rows(self, run: Branches) -> Branches | None:
-        """Returns the rest of the run."""
+        """Returns the rest of the run. A node may have no rows at all if its children cannot grow."""
         prefix, first, end = run
         last_level = self._space.target == ALL and len(prefix.fixed) + 1 >= self._space.max_length
         first_searched = end if last_level else min(max(first, prefix.n_free), end)
