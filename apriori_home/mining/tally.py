@@ -10,12 +10,14 @@ def sets_by_length(tally: Int64Array, search: Search) -> dict[int, int]:
     """`tally[f, p]` families have f fixed and p perfect items. Python's integers keep huge sums exact."""
     longest = min(search.max_length or sum(tally.shape), sum(tally.shape))
     if search.target is Target.ALL:
-        sets = np.zeros(sum(tally.shape), object)
-        for n_perfect in np.flatnonzero(tally.any(axis=0)).tolist():
-            subsets = np.array(_binomials(n_perfect, longest), object)
-            for n_fixed in np.flatnonzero(tally[:, n_perfect]).tolist():
-                families = int(tally[n_fixed, n_perfect])
-                sets[n_fixed : n_fixed + len(subsets)] += families * subsets
+        # A family is the polynomial x^f (1 + x)^p, and the sum of (1 + x)^p over a run of p telescopes to two
+        # terms over x. One long basket makes a run of thousands, so only the steps of the tally are expanded.
+        steps = -np.diff(tally, prepend=0, append=0)
+        sets = np.zeros(sum(steps.shape), object)
+        for n_perfect in np.flatnonzero(steps.any(axis=0)).tolist():
+            subsets = np.array(_binomials(n_perfect, longest + 1)[1:], object)
+            for n_fixed in np.flatnonzero(steps[:, n_perfect]).tolist():
+                sets[n_fixed : n_fixed + len(subsets)] += int(steps[n_fixed, n_perfect]) * subsets
     else:
         sets = tally[0]
     wanted = enumerate(sets[search.min_length : longest + 1].tolist(), search.min_length)

@@ -175,6 +175,11 @@ def test_one_basket_of_50_000_items():
     }
 
 
+def test_all_subsets_of_a_long_basket_are_counted():
+    by_length = SearchTree(rows_of([range(10_000), [7, 8]]), Search(1)).count(WHOLE_SEARCH)
+    assert (sum(by_length.values()), by_length[5000]) == (2**10_000 - 1, math.comb(10_000, 5000))
+
+
 def test_the_output_limit_is_exact():
     tree = SearchTree(rows_of([range(14)]), Search(1))
     size = tree.collect(WHOLE_SEARCH, math.inf).nbytes
