@@ -1,5 +1,6 @@
 """Counting on one thread, against the fastest peer on each case."""
 
+import tempfile
 from statistics import geometric_mean
 
 from benchmarks.measuring import Timing, best_of, in_fresh_process, peak_bytes
@@ -22,7 +23,9 @@ GENERATED_CASES = [
 def ours(case, file, listing=False):
     import apriori_home as ah
 
-    ah.mine([["warm"]], min_count=1).to_arrow()
+    with tempfile.NamedTemporaryFile("w", suffix=".dat") as tiny:
+        print("1 2\n2 3", file=tiny, flush=True)
+        ah.mine(tiny.name, min_count=1).to_arrow()  # finishes the imports
     imports, baskets = peak_bytes(), ah.read(file)
     question = {"min_count": case.min_count, "target": case.target, "threads": 1}
     if listing:
@@ -46,19 +49,19 @@ def heavy(options):
 
 def generated(options):
     cases = [Case(data, min_count, target) for target in TARGETS for data, min_count in GENERATED_CASES]
-    _compare("Counting: generated data", cases, options.lcm)
+    _compare("Counting: generated data", cases, options.lcm, patience=15)
 
 
-def _compare(title, cases, lcm):
+def _compare(title, cases, lcm, patience=120):
     ratios = {}
 
     def row(case):
-        mine, peers = in_fresh_process(ours, case, case.file), count_with_peers(case, lcm)
+        mine, peers = in_fresh_process(ours, case, case.file), count_with_peers(case, lcm, patience)
         counts = {name: timing.sets for name, timing in {"ours": mine, **peers}.items()}
         require_agreement(case, counts | ({"suite": case.sets} if case.sets else {}))
         cells = [case, f"{mine.sets:,}", f"{mine.seconds:.3f}"]
         if not peers:
-            return [*cells, "", "", megabytes(mine.peak_bytes)]
+            return [*cells, f"none in {patience} s", "", megabytes(mine.peak_bytes)]
         best = min(peers, key=lambda name: peers[name].seconds)
         ratios[case] = peers[best].seconds / mine.seconds
         pyfim = (

@@ -60,7 +60,7 @@ def _in_memory(case):
                 limit = min(limit, timing.seconds)
         return f"{'over ' if limit == PATIENCE else ''}{limit / mine.seconds:.0f}x"
 
-    rusket = {"all": ["eclat", "fpgrowth"], "closed": ["lcm"], "maximal": []}[case.target]
+    rusket = {"all": ["Eclat", "FPGrowth"], "closed": ["LCM"], "maximal": []}[case.target]
     mlxtend = {"all": ["fpgrowth"], "closed": [], "maximal": ["fpmax"]}[case.target]
     return [
         case,

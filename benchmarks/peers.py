@@ -20,12 +20,12 @@ def read_lists(file):
         return [list(map(int, line.split())) for line in lines]
 
 
-def count_with_peers(case, lcm=None):
-    """{peer: Timing} for those that finished. Each is stopped once it is behind, but one of pyfim's ends."""
+def count_with_peers(case, lcm=None, patience=math.inf):
+    """{peer: Timing} for those that finished. Each is stopped once it is behind; pyfim only behind pyfim."""
     timings = {}
     for peer in case.peers:
         rivals = [timing.seconds for name, timing in timings.items() if peer == "lcm" or name != "lcm"]
-        limit = min(rivals, default=math.inf)
+        limit = min(rivals, default=patience)
         if peer == "lcm":
             timing = lcm and _lcm(lcm, case, limit)
         else:
@@ -80,5 +80,7 @@ def one_hot_miner(library, algorithm, case, file, limit):
     table = table[:, np.flatnonzero(np.bincount(items) >= case.min_count)]
     data = table if library == "rusket" else pd.DataFrame(table.toarray())
     mine = getattr(importlib.import_module(library), algorithm)
-    seconds, found = best_of(lambda: mine(data, min_support=(case.min_count - 0.5) / len(baskets)), limit)
+    share = (case.min_count - 0.5) / len(baskets)
+    run = (lambda: mine(data, min_support=share).mine()) if library == "rusket" else lambda: mine(data, share)
+    seconds, found = best_of(run, limit)
     return Timing(seconds, len(found))

@@ -31,7 +31,7 @@ class Case(NamedTuple):
     target: str
     sets: int | None = None
     # Fastest first, as far as that is known, so that slower ones can be stopped early.
-    peers: tuple[str, ...] = ("eclat", "fpgrowth", "lcm")
+    peers: tuple[str, ...] = ("fpgrowth", "eclat", "lcm")
 
     def __str__(self) -> str:
         return f"{self.target}, {self.data} {self.min_count}"
