@@ -8,7 +8,14 @@ import numpy as np
 
 from apriori_home.arrays import Int64Array
 from apriori_home.mining.found import Found
-from apriori_home.mining.kernels.layout import PADDING, Arena, Workspace
+from apriori_home.mining.kernels.layout import (
+    NO_ITEM,
+    PADDING,
+    SORTED_DEPTHS,
+    SORTED_STRIDE,
+    Arena,
+    Workspace,
+)
 from apriori_home.native.loader import Callback
 from apriori_home.native.structs import as_word
 
@@ -67,6 +74,10 @@ class Output(Serving):
         self._size = SMALLEST_BUFFER
         self._items = np.empty(0, np.int32)
         self._offsets = self._counts = np.empty(0, np.int64)
+        prefixes = np.full((SORTED_DEPTHS + 2) * SORTED_STRIDE, NO_ITEM, np.int32)
+        first = SORTED_STRIDE - as_word(prefixes) % 64 // 4
+        prefixes[first - 1 :: SORTED_STRIDE] = -1
+        space.update(sorted_prefixes=prefixes[first:], n_sorted=0)
         space.update(listing=1, n_sets=0, flush=self._address_of(self.flush))
         self.flush()
 

@@ -195,11 +195,11 @@ class Miner(Serving):
     def _fix_free_item(self, prefix: Prefix, position: int) -> tuple[int, int]:
         n_fixed, n_perfect = len(prefix.fixed) + 1, prefix.n_free - 1 - position
         self._require_depth(n_fixed)
-        self._fixed[n_fixed - 1] = prefix.perfect[n_perfect]
+        self._fixed[n_fixed - 1], self._space.n_sorted = prefix.perfect[n_perfect], 0
         return n_fixed, n_perfect
 
     def _enter(self, prefix: Prefix) -> None:
-        self._fixed[: len(prefix.fixed)] = prefix.fixed
+        self._fixed[: len(prefix.fixed)], self._space.n_sorted = prefix.fixed, 0
         self._perfect[: len(prefix.perfect)] = prefix.perfect
 
     def _build(self, path: Path, parent: Prefix | None, node: Node, *call: Any) -> Prefix | None:

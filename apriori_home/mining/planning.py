@@ -20,8 +20,6 @@ if TYPE_CHECKING:
 
 # Figures saturate here; such an answer fits nowhere anyway.
 ASTRONOMICAL = 10**100
-# An answer is weighed once this much of it is listed, so that small ones pay nothing.
-FIRST_WEIGHING = 16_000_000
 
 
 @dataclass(frozen=True)
@@ -42,6 +40,8 @@ class Room:
     place: str
     bytes_per_set: float = BYTES_PER_SET
     bytes_per_item: float = BYTES_PER_ITEM
+    # An answer is held back and weighed only once it has this size, so that small ones pay nothing.
+    first_weighing: float = 16e6
 
     def needed_for(self, itemsets: float, items: float) -> float:
         return itemsets * self.bytes_per_set + items * self.bytes_per_item
@@ -56,7 +56,7 @@ def room_in_memory() -> Room:
     free, container_limit = psutil.virtual_memory().available, Path("/sys/fs/cgroup/memory.max")
     if container_limit.exists() and (limit := container_limit.read_text().strip()).isdecimal():
         free = min(free, int(limit) - psutil.Process().memory_info().rss)
-    return Room(0.8 * free, "in memory")
+    return Room(0.8 * free, "in memory", first_weighing=256e6)
 
 
 def measure(tree: SearchTree, effort: float) -> Size:
@@ -107,7 +107,7 @@ def refuse_if_too_large(
 def within_room(batches: Iterator[Batch], rows: Rows, tree: SearchTree, room: Room) -> Iterator[Batch]:
     """Passes batches on, but none before the answer is known to be small or has been weighed."""
     held: list[Batch] = []
-    listed, next_weighing, weighed = 0.0, FIRST_WEIGHING, False
+    listed, next_weighing, weighed = 0.0, room.first_weighing, False
     for batch in batches:
         listed += room.needed_for(len(batch[1]), len(batch[1].items))
         if listed > room.n_bytes:

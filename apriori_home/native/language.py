@@ -96,6 +96,7 @@ def instruction(emit: Callable[..., Any]) -> Callable[[Function], Function]:
             lambda context: (signature, generate),
             lambda context, a: (signature, generate),
             lambda context, a, b: (signature, generate),
+            lambda context, a, b, c: (signature, generate),
         ]
         return cast(Function, intrinsic(typers[len(signature.args)]))
 

@@ -63,9 +63,22 @@ def _store(builder: Any, address: Any, vector: Any) -> None:
     builder.store(vector, builder.bitcast(address, vector.type.as_pointer()), align=4)
 
 
-def _splat(builder: Any, value: Any) -> Any:
-    first = builder.insert_element(_WIDE(ir.Undefined), value, INT32(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(INT32, LANES)(None))
+def _splat(builder: Any, value: Any, kind: Any = _WIDE) -> Any:
+    first = builder.insert_element(kind(ir.Undefined), value, INT32(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(INT32, kind.count)(None))
+
+
+def _splat_narrow(builder: Any, value: Any) -> Any:
+    return _splat(builder, builder.trunc(value, INT32), _NARROW)
+
+
+def _insert_narrow(builder: Any, target: Any, source: Any, value: Any) -> None:
+    # Shuffling beats loading from one place earlier, which would wait for the store before it to finish.
+    values = _load(builder, source, _NARROW)
+    before = _splat(builder, _load(builder, builder.gep(source, [INT64(-4)]), INT32), _NARROW)
+    moved = builder.shuffle_vector(values, before, _NARROW([NARROW_LANES, *range(NARROW_LANES - 1)]))
+    lower = call_llvm(builder, "llvm.smin.v16i32", _NARROW, values, _splat_narrow(builder, value))
+    _store(builder, target, call_llvm(builder, "llvm.smax.v16i32", _NARROW, moved, lower))
 
 
 def _lanes_below(builder: Any, a: Any, b: Any) -> Any:
@@ -91,10 +104,6 @@ def load(address: Int64s) -> Vector: ...
 def store(address: Int64s, vector: Vector) -> None: ...
 
 
-@instruction(lambda b, address, vector: _store(b, address, b.trunc(vector, ir.VectorType(INT32, LANES))))
-def store_narrowed(address: Int32s, vector: Vector) -> None: ...
-
-
 @instruction(_splat)
 def splat(value: int) -> Vector: ...
 
@@ -105,14 +114,6 @@ def popcounts(vector: Vector) -> Vector: ...
 
 @instruction(lambda builder, vector: call_llvm(builder, "llvm.vector.reduce.add.v8i64", INT64, vector))
 def total(vector: Vector) -> int: ...
-
-
-@instruction(lambda builder, a, b: call_llvm(builder, "llvm.smin.v8i64", _WIDE, a, b))
-def smaller(a: Vector, b: Vector) -> Vector: ...
-
-
-@instruction(lambda builder, a, b: call_llvm(builder, "llvm.smax.v8i64", _WIDE, a, b))
-def larger(a: Vector, b: Vector) -> Vector: ...
 
 
 @instruction(_lanes_below)
@@ -127,3 +128,13 @@ def copy_narrow(target: Int32s, source: Int32s) -> int:
 
 @instruction(_any_bit)
 def any_bit(vector: Vector) -> bool: ...
+
+
+@instruction(lambda builder, target, value: _store(builder, target, _splat_narrow(builder, value)))
+def fill_narrow(target: Int32s, value: int) -> None:
+    """Writes the value NARROW_LANES times."""
+
+
+@instruction(_insert_narrow)
+def insert_narrow(target: Int32s, source: Int32s, value: int) -> None:
+    """Inserts into NARROW_LANES sorted values: each becomes max(the one before it, min(itself, value))."""

@@ -201,3 +201,19 @@ def test_reduced_rows_are_the_renamed_baskets_merged(baskets, new_ids):
     del expected[()]
     contents = [tuple(rows.items[start:stop].tolist()) for start, stop in pairwise(rows.offsets)]
     assert sorted(zip(contents, rows.weights.tolist(), strict=True)) == sorted(expected.items())
+
+
+@pytest.mark.parametrize("n_required", [0, 14, 15, 16, 30, 31, 32, 47, 95, 96, 450])
+@pytest.mark.parametrize("target", Target)
+def test_long_itemsets_are_listed_in_order(target, n_required):
+    """Listing works on whole vectors, and sorts in several ways as sets grow."""
+    ids = np.random.default_rng(n_required).permutation(500).tolist()
+    always, tails = ids[:n_required], random_baskets(3, 12, 8, 8, 0.0)
+    tails = [[ids[n_required + item] for item in tail] for tail in tails] + [[]]
+    tree = SearchTree(
+        rows_of([always + tail for tail in tails], n_items=500), Search(2, target, required=tuple(always))
+    )
+    expected = {tuple(sorted([*always, *items])): n for items, n in brute_force(tails, 2, target).items()}
+    if always and target != "maximal":
+        expected[tuple(sorted(always))] = len(tails)
+    assert_ranges_hold(tree, ranges_between([(1, 1), (3,)]), expected)

@@ -19,6 +19,9 @@ WORK_PER_SECOND = 3e9
 ITEM_MASK = 2**32 - 1
 # Vector loads and stores may run this many elements past the end of an array.
 PADDING = 16
+NO_ITEM = 2**31 - 1
+SORTED_DEPTHS = 31
+SORTED_STRIDE = 64
 
 
 class Arena(Struct):
@@ -112,7 +115,9 @@ class Workspace(Struct):
     tally_width: int
     tally_height: int
 
-    # Listing.
+    # Listing. The first d fixed items stand sorted at d * SORTED_STRIDE, for each d up to `n_sorted`.
+    sorted_prefixes: Int32s
+    n_sorted: int
     items: Int32s
     offsets: Int64s
     counts: Int64s

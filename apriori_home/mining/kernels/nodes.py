@@ -12,6 +12,7 @@ NODE_WORK = 60
 def begin_child(space: Workspace, parent: Node, branch: int, child: Node) -> None:
     key = parent.keys[branch]
     space.fixed[parent.n_fixed] = key & ITEM_MASK
+    space.n_sorted = min(space.n_sorted, parent.n_fixed)
     child.form = parent.form
     child.support = key >> 32
     child.n_fixed = parent.n_fixed + 1

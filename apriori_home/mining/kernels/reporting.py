@@ -1,15 +1,30 @@
-"""Counting or listing the itemsets of one node."""
+"""Counting or listing the itemsets of one node.
 
-from apriori_home.mining.kernels.arena import mark, release, reserve, take_int64s
-from apriori_home.mining.kernels.layout import ALL, CANCELLED, MAX_DEPTH, RUNNING, TOO_DEEP, Workspace
-from apriori_home.mining.kernels.sorting import LARGEST, sort_into
+A listed set is kept sorted, in whole vectors that are filled up with NO_ITEM and follow a -1.
+"""
+
+from apriori_home.mining.kernels.arena import mark, release, reserve, take_int32s, take_int64s
+from apriori_home.mining.kernels.layout import (
+    ALL,
+    CANCELLED,
+    MAX_DEPTH,
+    NO_ITEM,
+    RUNNING,
+    SORTED_DEPTHS,
+    SORTED_STRIDE,
+    TOO_DEEP,
+    Workspace,
+)
+from apriori_home.mining.kernels.sorting import sort_into
 from apriori_home.native.language import call_back, inlined, kernel
-from apriori_home.native.structs import Int64s
-from apriori_home.native.vectors import LANES, larger, load, smaller, splat, store, store_narrowed
+from apriori_home.native.structs import Int32s
+from apriori_home.native.vectors import NARROW_LANES, copy_narrow, fill_narrow, insert_narrow
+
+MOST_INSERTIONS = 64
 
 
 @inlined
-def _append(space: Workspace, itemset: Int64s, length: int, support: int) -> None:
+def _append(space: Workspace, itemset: Int32s, length: int, support: int) -> None:
     if space.n_sets == space.room_for_sets or space.offsets[space.n_sets] + length > space.room_for_items:
         if space.status != RUNNING:
             return
@@ -20,39 +35,69 @@ def _append(space: Workspace, itemset: Int64s, length: int, support: int) -> Non
     start = space.offsets[index]
     target, done = space.items + start, 0
     while done < length:
-        store_narrowed(target + done, load(itemset + done))
-        store_narrowed(target + (done + LANES), load(itemset + (done + LANES)))
-        done += 2 * LANES
+        copy_narrow(target + done, itemset + done)
+        done += NARROW_LANES
     space.offsets[index + 1], space.counts[index], space.n_sets = start + length, support, index + 1
 
 
 @inlined
-def _take_itemset(space: Workspace, length: int) -> Int64s:
-    """Room for a sorted itemset between two sentinels."""
-    itemset = take_int64s(space.scratch, length + 3 * LANES) + LANES
+def _take_itemset(space: Workspace, length: int) -> Int32s:
+    itemset = take_int32s(space.scratch, length + 2 * NARROW_LANES) + NARROW_LANES
     itemset[-1] = -1
     return itemset
 
 
+@inlined
+def _insert(longer: Int32s, itemset: Int32s, length: int, item: int) -> None:
+    """Works from the end, so `longer` may be the itemset itself."""
+    start = length & -NARROW_LANES
+    fill_narrow(longer + (start + NARROW_LANES), NO_ITEM)
+    while start >= 0:
+        insert_narrow(longer + start, itemset + start, item)
+        start -= NARROW_LANES
+
+
 @kernel
-def _list_supersets(space: Workspace, itemset: Int64s, length: int, n_optional: int, support: int) -> None:
+def _list_supersets(space: Workspace, itemset: Int32s, length: int, n_optional: int, support: int) -> None:
     """Lists the itemset joined with each non-empty subset of the first `n_optional` perfect items."""
     marked = mark(space.scratch)
     if not reserve(space, space.scratch, length):
         return
     longer = _take_itemset(space, length + 1)
     for index in range(max(space.min_length - length - 1, 0), n_optional):
-        # Inserting x into a sorted list puts max(left neighbour, min(own value, x)) in each place.
-        item, done = splat(space.perfect[index]), 0
-        while done <= length:
-            store(longer + done, larger(load(itemset + (done - 1)), smaller(load(itemset + done), item)))
-            done += LANES
+        _insert(longer, itemset, length, space.perfect[index])
         if length + 1 >= space.min_length:
             _append(space, longer, length + 1, support)
         if index > 0 and length + 1 < space.max_length and space.status == RUNNING:
-            longer[length + 1] = LARGEST
             _list_supersets(space, longer, length + 1, index, support)
     release(space.scratch, marked)
+
+
+@inlined
+def _sorted_itemset(space: Workspace, n_fixed: int, length: int) -> Int32s:
+    """The fixed items and the first perfect ones. Short prefixes stay sorted from one node to the next."""
+    fixed, perfect, depth = space.fixed, space.perfect, min(n_fixed, SORTED_DEPTHS)
+    for known in range(space.n_sorted, depth):
+        shorter = space.sorted_prefixes + known * SORTED_STRIDE
+        _insert(shorter + SORTED_STRIDE, shorter, known, fixed[known])
+    space.n_sorted = depth
+    itemset = space.sorted_prefixes + depth * SORTED_STRIDE
+    if length == depth:
+        return itemset
+    whole = _take_itemset(space, length)
+    if length - depth <= MOST_INSERTIONS:
+        for index in range(depth, length):
+            _insert(whole, itemset, index, fixed[index] if index < n_fixed else perfect[index - n_fixed])
+            itemset = whole
+        return whole
+    loose, ordered = take_int64s(space.scratch, length), take_int64s(space.scratch, length)
+    for index in range(length):
+        loose[index] = fixed[index] if index < n_fixed else perfect[index - n_fixed]
+    sort_into(loose, loose, length, ordered, ordered)
+    for index in range(length):
+        whole[index] = ordered[index]
+    fill_narrow(whole + length, NO_ITEM)
+    return whole
 
 
 @kernel
@@ -65,18 +110,12 @@ def _list(space: Workspace, support: int, n_fixed: int, n_perfect: int) -> None:
         space.status = TOO_DEEP
         return
     marked = mark(space.scratch)
-    if not reserve(space, space.scratch, 2 * length):
+    if not reserve(space, space.scratch, 3 * length):
         return
-    loose, itemset = take_int64s(space.scratch, length), _take_itemset(space, length)
-    for start in range(0, n_fixed, LANES):
-        store(loose + start, load(space.fixed + start))
-    for start in range(0, length - n_fixed, LANES):
-        store(loose + (n_fixed + start), load(space.perfect + start))
-    sort_into(loose, loose, length, itemset, itemset)
+    itemset = _sorted_itemset(space, n_fixed, length)
     if length >= space.min_length:
         _append(space, itemset, length, support)
     if n_optional > 0 and length < space.max_length:
-        itemset[length] = LARGEST
         _list_supersets(space, itemset, length, n_optional, support)
     release(space.scratch, marked)
 
