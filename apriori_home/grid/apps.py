@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from apriori_home.grid.result import max_result_bytes
 from apriori_home.grid.workunit import Assignment
+from apriori_home.mining.gpu.device import MIN_COMPUTE_CAPABILITY, MIN_CUDA_VERSION, MIN_MEMORY_BYTES
 
 LINUX = "x86_64-pc-linux-gnu"
 WINDOWS = "windows_x86_64"
@@ -33,7 +34,7 @@ class PlanClass:
     cpus: float  # the cores that a task keeps busy beside its card
 
 
-CUDA = PlanClass("cuda", (6, 0), 12000, 1 << 30, cpus=1)
+CUDA = PlanClass("cuda", MIN_COMPUTE_CAPABILITY, MIN_CUDA_VERSION, MIN_MEMORY_BYTES, cpus=1)
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,9 @@ LOOPBACK_HOSTS = ("127.0.0.1", "::1", "localhost")
 WORKER_PLATFORM = "apriori-home-work"
 WORKER_LEASE_SECONDS = 60
 
+# In a task's stderr: it was given a card, and had to mine without it.
+GPU_UNUSABLE = "The GPU is unusable, so the CPU takes over:"
+
 STATE_COMPUTE_ERROR = 3
 STATE_UPLOADED = 5
 

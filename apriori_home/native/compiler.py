@@ -1,4 +1,4 @@
-"""Compiles the kernels to one object file. The loader runs this in a process of its own."""
+"""Compiles the kernels to one object file for each kind of processor. This runs in a process of its own."""
 
 import sys
 from importlib import import_module
@@ -8,8 +8,10 @@ from typing import Any
 from llvmlite import binding as llvm
 from llvmlite import ir
 
+from apriori_home.native.jit import THIS_PROCESSOR, native_target, target_machine
 from apriori_home.native.language import INT64, call_llvm
-from apriori_home.native.loader import KERNEL_PACKAGE, SYMBOL_PREFIX, target_machine
+from apriori_home.native.levels import levels
+from apriori_home.native.loader import KERNEL_PACKAGE, SYMBOL_PREFIX
 
 
 def _callable_from_c(entry: Any) -> str:
@@ -34,17 +36,31 @@ def _symbols(module: Any) -> list[Any]:
     return [*module.functions, *module.global_variables]
 
 
-def compile_kernels() -> bytes:
-    """Numba turns each kernel into LLVM code; that is then linked, and optimised once as a whole."""
-    machine = target_machine()
+def _linked_kernels() -> Any:
+    """Numba turns each kernel into LLVM code, which is still the same for every processor."""
     module = llvm.parse_assembly("")
     for entry in import_module(f"{KERNEL_PACKAGE}.entries").ENTRIES:
         module.link_in(llvm.parse_assembly(_callable_from_c(entry)))
         module.link_in(llvm.parse_assembly(entry.inspect_llvm(entry.signatures[0])))
-    module.triple, module.data_layout = machine.triple, str(machine.target_data)
     for symbol in _symbols(module):
         if not (symbol.is_declaration or symbol.name.startswith(SYMBOL_PREFIX)):
             symbol.linkage = "internal"
+        elif sys.platform == "win32" and not symbol.is_declaration:
+            symbol.storage_class = "dllexport"
+    return module
+
+
+def _machine(name: str) -> Any:
+    if name == THIS_PROCESSOR:
+        return target_machine()
+    (level,) = (level for level in levels() if level.name == name)
+    return native_target().create_target_machine(
+        level.llvm_cpu, level.llvm_features, opt=3, reloc="pic", codemodel="small"
+    )
+
+
+def _machine_code(module: Any, machine: Any) -> bytes:
+    module.triple, module.data_layout = machine.triple, str(machine.target_data)
     # Most loops here run a few times, and each unrolled remainder would be one more branch to mispredict.
     tuning = llvm.create_pipeline_tuning_options(speed_level=3)
     tuning.loop_unrolling = tuning.loop_vectorization = tuning.loop_interleaving = False
@@ -57,4 +73,6 @@ def compile_kernels() -> bytes:
 
 
 if __name__ == "__main__":
-    Path(sys.argv[1]).write_bytes(compile_kernels())
+    linked = _linked_kernels()
+    for name in sys.argv[2:]:
+        Path(sys.argv[1], f"{name}.o").write_bytes(_machine_code(linked.clone(), _machine(name)))

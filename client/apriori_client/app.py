@@ -1,17 +1,26 @@
 """The mining app. What it returns depends on the workunit alone, never on the host or the clock."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from apriori_home.errors import TooLargeError
 from apriori_home.grid.result import MAX_LEAVES, Leaf, Result
 from apriori_home.grid.workunit import Assignment, Workunit
 from apriori_home.mining.classes import ClassRange
+from apriori_home.mining.found import Found
 from apriori_home.mining.splitter import bisect, split
 from apriori_home.mining.tree import SearchTree
 
 _SHORTEST_LEAF_SECONDS = 1.0
 _LEAVES_PER_BUDGET = 512
+
+
+class Engine(Protocol):
+    """What mines a leaf. The cutting is always done on the CPU."""
+
+    def count(self, classes: ClassRange) -> dict[int, int]: ...
+
+    def collect(self, classes: ClassRange, max_bytes: float) -> Found: ...
 
 
 class Step(NamedTuple):
@@ -25,7 +34,9 @@ def load_tree(assignment: Assignment, data: bytes) -> SearchTree:
     return SearchTree(assignment.rows_from(data), assignment.search)
 
 
-def mine(tree: SearchTree, workunit: Workunit, done: Sequence[Leaf] = ()) -> Iterator[Step]:
+def mine(
+    tree: SearchTree, workunit: Workunit, done: Sequence[Leaf] = (), engine: Engine | None = None
+) -> Iterator[Step]:
     """A step for each leaf, and at least one; the last holds the result. `done` are a checkpoint's leaves."""
     assignment = workunit.assignment
     leaf_seconds = max(_SHORTEST_LEAF_SECONDS, assignment.budget_seconds / _LEAVES_PER_BUDGET)
@@ -40,7 +51,7 @@ def mine(tree: SearchTree, workunit: Workunit, done: Sequence[Leaf] = ()) -> Ite
             return
         rest = _after(piece.classes, workunit)
         try:
-            leaf = known.get(piece.classes) or _mine_leaf(tree, assignment, piece.classes, room)
+            leaf = known.get(piece.classes) or _mine_leaf(engine or tree, assignment, piece.classes, room)
         except TooLargeError:
             if not mined:
                 yield Step(Result(workunit, (), (*bisect(tree, piece.classes), *rest)), 1.0)
@@ -53,10 +64,10 @@ def mine(tree: SearchTree, workunit: Workunit, done: Sequence[Leaf] = ()) -> Ite
         )
 
 
-def _mine_leaf(tree: SearchTree, assignment: Assignment, classes: ClassRange, room: int) -> Leaf:
+def _mine_leaf(engine: Engine, assignment: Assignment, classes: ClassRange, room: int) -> Leaf:
     if assignment.listing:
-        return Leaf.listed(classes, tree.collect(classes, room), assignment)
-    return Leaf(classes, tree.count(classes))
+        return Leaf.listed(classes, engine.collect(classes, room), assignment)
+    return Leaf(classes, engine.count(classes))
 
 
 def _after(classes: ClassRange, workunit: Workunit) -> tuple[ClassRange, ...]:

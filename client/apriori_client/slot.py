@@ -5,6 +5,9 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
+CHECKPOINT = Path("checkpoint")
+FRACTION_DONE = Path("fraction_done")
+
 _CHANNEL_BYTES = 1024
 _CONTROL, _HEARTBEAT, _STATUS = 0, 4 * _CHANNEL_BYTES, 5 * _CHANNEL_BYTES
 
@@ -23,6 +26,12 @@ def init_field(name: str, default: str) -> str:
         if found := re.search(f"<{name}>([^<]*)</", Path("init_data.xml").read_text("latin-1")):
             return found[1]
     return default
+
+
+def assigned_gpu() -> int | None:
+    """CUDA's number for the card that the client has set aside for this task."""
+    number = int(init_field("gpu_device_num", "-1"))
+    return number if number >= 0 and init_field("gpu_type", "") == "NVIDIA" else None
 
 
 class Channels:

@@ -14,7 +14,7 @@ from apriori_home.project import Project
 from apriori_home.store.database import Database
 from apriori_home.store.queries import Queries
 from apriori_home.wording import rough_duration
-from apriori_server import signing
+from apriori_server import publishing, signing
 from apriori_server.accounts import operator_key
 
 sql = Queries("apriori_server")
@@ -31,21 +31,11 @@ class BuiltinGrid:
         operator_key(connection, self._project.keys)
 
     def published_app(self, connection: Connection, sources: str) -> int | None:
-        version: int | None = sql.app_version(connection, file=f"apriori_{sources}.pyz").scalar()
-        return version
+        number: int | None = sql.newest_release(connection, sources=sources).scalar()
+        return number if sql.versions_of(connection, number=number).all() else None
 
     def publish_app(self, connection: Connection, release: Release) -> int:
-        path = release.versions[0].main_program.path
-        name, app = path.name, path.read_bytes()
-        if not (self._project.downloads / name).exists():
-            self.publish_data(name, app)
-        version: int | None = sql.app_version(connection, file=name).scalar()
-        if version is None:
-            signature = signing.sign(self._project.keys, app)
-            version = int(
-                sql.add_app_version(connection, file=name, bytes=len(app), signature=signature).scalar_one()
-            )
-        return version
+        return publishing.publish(connection, release, self._project.keys, self.publish_data)
 
     def publish_data(self, name: str, content: bytes) -> None:
         try:

@@ -9,7 +9,7 @@ from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import fromstring
 
 from apriori_home.grid.framing import MalformedError, require
-from apriori_home.grid.protocol import STATE_UPLOADED, Exit
+from apriori_home.grid.protocol import GPU_UNUSABLE, STATE_UPLOADED, Exit
 
 MAX_REQUEST_BYTES = 4 << 20
 _MAX_TAGS = 100_000
@@ -34,6 +34,26 @@ class Report:
     name: str
     state: str  # the task's new state
     reason: str | None
+    gave_up_gpu: bool = False
+
+
+@dataclass(frozen=True)
+class Request:
+    """What a host asks for one kind of processor."""
+
+    count: int
+    idle: int
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Gpus:
+    """The client describes its best NVIDIA card, and counts those that are as good."""
+
+    request: Request
+    compute_capability: tuple[int, int]
+    cuda_version: int
+    memory_bytes: float
 
 
 @dataclass(frozen=True)
@@ -41,9 +61,8 @@ class Contact:
     key: str
     host_id: int
     platforms: list[str]
-    cpus: int
-    idle_cpus: int
-    wanted_seconds: float
+    cpus: Request
+    gpus: Gpus | None
     has_signing_key: bool
     reports: list[Report]
     held: list[str] | None  # None if the host does not say
@@ -62,13 +81,29 @@ def parse_contact(body: bytes) -> Contact:
         key=root.findtext("authenticator", "").strip(),
         host_id=int(_number(root, "hostid")),
         platforms=_names(root, "platform_name") + _names(root, "alt_platform/name"),
-        cpus=max(1, int(_number(root, "host_info/p_ncpus"))),
-        idle_cpus=math.ceil(_number(root, "cpu_req_instances")),
-        wanted_seconds=_number(root, "cpu_req_secs"),
+        cpus=_request(root, "host_info/p_ncpus", "cpu_req_instances", "cpu_req_secs"),
+        gpus=_gpus(root.find("coprocs/coproc_cuda")),
         has_signing_key=root.find("code_sign_key") is not None,
         reports=[_report(result, stderrs) for result in root.iterfind("result") if _names(result, "name")],
         held=None if root.find("other_results") is None else _names(root, "other_results/other_result/name"),
         sticky_files=_names(root, "file_info/name"),
+    )
+
+
+def _request(parent: Element, count: str, idle: str, seconds: str) -> Request:
+    return Request(
+        max(1, int(_number(parent, count))), math.ceil(_number(parent, idle)), _number(parent, seconds)
+    )
+
+
+def _gpus(card: Element | None) -> Gpus | None:
+    if card is None or not (_number(card, "have_cuda") and _number(card, "count")):
+        return None
+    return Gpus(
+        _request(card, "count", "req_instances", "req_secs"),
+        (int(_number(card, "major")), int(_number(card, "minor"))),
+        int(_number(card, "cudaVersion")),
+        _number(card, "available_ram", highest=2**63),
     )
 
 
@@ -91,13 +126,15 @@ def _cut_out_stderr(body: bytes) -> tuple[bytes, list[bytes]]:
 def _report(result: Element, stderrs: list[bytes]) -> Report:
     name = _names(result, "name")[0]
     status = int(_number(result, "exit_status", lowest=-(2**31)))
+    index = len(stderrs) if result.find("stderr_out") is None else int(_number(result, "stderr_out"))
+    stderr = stderrs[index].decode() if index < len(stderrs) else ""
     if status == Exit.SUCCESS and _number(result, "state") == STATE_UPLOADED:
-        return Report(name, "reported", None)
+        return Report(name, "reported", None, gave_up_gpu=GPU_UNUSABLE in stderr)
     if status in _NOT_TRIED:
         return Report(name, "missing", None)
     reason = f"exit status {status}"
-    if result.find("stderr_out") is not None and (index := int(_number(result, "stderr_out"))) < len(stderrs):
-        lines = _MARKUP.sub("", stderrs[index][-4096:].decode()).strip().splitlines() or [""]
+    if stderr:
+        lines = _MARKUP.sub("", stderr[-4096:]).strip().splitlines() or [""]
         reason = f"{reason}: {' '.join(lines[-1].split())}"[:_MAX_REASON_LENGTH]
     return Report(name, "too_large" if status in TOO_LARGE else "failed", reason)
 
@@ -108,10 +145,10 @@ def _names(parent: Element, path: str) -> list[str]:
     return [text for text in texts if SAFE_NAME.fullmatch(text)]
 
 
-def _number(parent: Element, path: str, lowest: int = 0) -> float:
+def _number(parent: Element, path: str, lowest: int = 0, highest: int = 2**31 - 1) -> float:
     try:
         number = float(parent.findtext(path) or 0)
     except ValueError:
         number = math.nan
     require(not math.isnan(number), f"its {path} is not a number")
-    return min(max(number, lowest), 2**31 - 1)
+    return min(max(number, lowest), highest)

@@ -35,6 +35,19 @@ WHERE account_id = %(account_id)s AND state IN ('sent', 'missing', 'reported', '
 -- name: see_host
 UPDATE hosts SET seen_at = now() WHERE id = %(host_id)s AND account_id = %(account_id)s RETURNING id;
 
+-- name: judge_gpu
+-- By those of the reported tasks that were sent to its card.
+UPDATE hosts SET gpu_proven = NOT failed, gpu_failed_at = CASE WHEN failed THEN now() ELSE gpu_failed_at END
+FROM (
+    SELECT bool_or(name = ANY (%(failed)s::text[])) AS failed FROM tasks
+    WHERE name = ANY (%(names)s::text[]) AND host_id = %(host_id)s AND on_gpu
+) AS reported
+WHERE id = %(host_id)s AND failed IS NOT NULL;
+
+-- name: gpu_record
+SELECT gpu_proven AS proven, coalesce(gpu_failed_at > now() - %(rest)s, false) AS resting
+FROM hosts WHERE id = %(host_id)s;
+
 -- name: add_host
 INSERT INTO hosts (account_id) VALUES (%(account_id)s) RETURNING id;
 
@@ -61,12 +74,13 @@ LIMIT %(limit)s;
 
 -- name: held_tasks
 SELECT count(*) AS tasks, coalesce(sum(seconds), 0) AS seconds
-FROM tasks JOIN workunits ON workunits.id = workunit_id WHERE host_id = %(host_id)s AND state = 'sent';
+FROM tasks JOIN workunits ON workunits.id = workunit_id
+WHERE host_id = %(host_id)s AND state = 'sent' AND on_gpu = %(on_gpu)s;
 
 -- name: wanted_offers
 SELECT workunit_id, name, file, (SELECT seconds FROM workunits WHERE id = workunit_id), job_id
 FROM offers
-WHERE wanted > 0 AND (
+WHERE wanted > 0 AND job_id = ANY (%(job_ids)s) AND (
     SELECT count(*) FILTER (WHERE state IN ('sent', 'reported', 'checked')) = 0
            AND count(*) FILTER (WHERE state IN ('invalid', 'too_large', 'failed')) < %(tries)s
     FROM tasks WHERE tasks.workunit_id = offers.workunit_id AND account_id = %(account_id)s
@@ -76,20 +90,24 @@ ORDER BY workunit_id LIMIT %(limit)s FOR NO KEY UPDATE SKIP LOCKED;
 -- name: offers_out_with_volunteers
 SELECT workunit_id, name, file, (SELECT seconds FROM workunits WHERE id = workunit_id), job_id
 FROM offers
-WHERE verdict IS NULL AND NOT closed AND wanted = 0 AND NOT EXISTS (
+WHERE verdict IS NULL AND NOT closed AND wanted = 0 AND job_id = ANY (%(job_ids)s) AND NOT EXISTS (
     SELECT FROM tasks
     WHERE tasks.workunit_id = offers.workunit_id AND (NOT reviewed OR (trusted AND state = 'sent'))
 )
 ORDER BY workunit_id LIMIT %(limit)s FOR NO KEY UPDATE SKIP LOCKED;
 
 -- name: job_apps
-SELECT jobs.id, deadline, version, file, bytes, signature
-FROM jobs JOIN app_versions ON version = app_version WHERE jobs.id = ANY (%(job_ids)s);
+-- The running jobs that a host can work on, each with the version for the platform that it names first.
+SELECT DISTINCT ON (id) id, deadline, app_version AS number, platform, plan_class, files
+FROM jobs LEFT JOIN app_versions ON number = app_version AND platform = ANY (%(platforms)s::text[])
+                                AND plan_class IS NOT DISTINCT FROM %(plan_class)s
+WHERE state = 'running' AND (files IS NOT NULL OR %(brings_its_own)s)
+ORDER BY id, array_position(%(platforms)s::text[], platform);
 
 -- name: send_tasks
 WITH sent AS (
-    INSERT INTO tasks (name, workunit_id, upload_key_hash, deadline, account_id, host_id, trusted)
-    SELECT *, %(account_id)s, %(host_id)s, %(trusted)s
+    INSERT INTO tasks (name, workunit_id, upload_key_hash, deadline, account_id, host_id, trusted, on_gpu)
+    SELECT *, %(account_id)s, %(host_id)s, %(trusted)s, %(on_gpu)s
     FROM unnest(%(names)s::text[], %(ids)s::bigint[], %(key_hashes)s::bytea[], %(deadlines)s::timestamptz[])
 )
 UPDATE offers SET wanted = CASE WHEN %(trusted)s THEN 0 ELSE wanted - 1 END WHERE workunit_id = ANY (%(ids)s);
@@ -114,12 +132,23 @@ UPDATE tasks SET state = 'missing', reviewed = false WHERE name IN (
 SELECT tasks.name FROM tasks JOIN offers USING (workunit_id)
 WHERE tasks.name = ANY (%(names)s::text[]) AND NOT closed;
 
--- name: app_version
-SELECT version FROM app_versions WHERE file = %(file)s;
+-- name: lock_releases
+LOCK TABLE releases IN SHARE ROW EXCLUSIVE MODE;
+
+-- name: newest_release
+SELECT max(number) FROM releases WHERE sources = %(sources)s;
+
+-- name: add_release
+INSERT INTO releases (sources) VALUES (%(sources)s) RETURNING number;
+
+-- name: versions_of
+SELECT * FROM app_versions WHERE number = %(number)s;
 
 -- name: add_app_version
-INSERT INTO app_versions (file, bytes, signature) VALUES (%(file)s, %(bytes)s, %(signature)s)
-ON CONFLICT (file) DO UPDATE SET file = excluded.file RETURNING version;
+INSERT INTO app_versions VALUES (%(number)s, %(platform)s, %(plan_class)s, %(files)s) ON CONFLICT DO NOTHING;
+
+-- name: published_platforms
+SELECT DISTINCT platform FROM app_versions ORDER BY platform;
 
 -- name: add_offers
 INSERT INTO offers (workunit_id, name, file, job_id, wanted)

@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element, SubElement
 
 from sqlalchemy import Row
 
-from apriori_home.grid.apps import API_VERSION, FLOPS, task_bounds
+from apriori_home.grid.apps import API_VERSION, CUDA, FLOPS, task_bounds
 from apriori_home.grid.protocol import (
     APP_NAME,
     DATA_FILE,
@@ -56,13 +56,16 @@ def reply(site: Site, contact: Contact, answer: Answer) -> Element:
         SubElement(root, "delete_file_info").text = name
     if answer.tasks:
         root.append(element("app", name=APP_NAME, user_friendly_name="Frequent itemsets"))
-    for app in {task.app.version: task.app for task in answer.tasks}.values():
-        root.extend(_app_version(site, app, answer.platform))
+    apps = {(task.app.number, task.app.plan_class): task.app for task in answer.tasks if task.app.files}
+    for name, file in {file["name"]: file for app in apps.values() for file in app.files}.items():
+        signature = f"\n{file['signature']}"
+        root.append(_download(site, name, executable=True, file_signature=signature, nbytes=file["bytes"]))
+    root.extend(map(_app_version, apps.values()))
     for data in {task.workunit.assignment.data for task in answer.tasks}:
         root.append(_download(site, data.name, md5_cksum=data.md5, nbytes=data.bytes, sticky=True))
     for task in answer.tasks:
         root.extend(_workunit(site, task))
-        root.extend(_result(site, task, answer.platform))
+        root.extend(_result(site, task))
     return root
 
 
@@ -70,15 +73,22 @@ def _download(site: Site, name: str, **fields: object) -> Element:
     return element("file_info", name=name, url=f"{site.url}{DOWNLOAD_PATH}/{name}", **fields)
 
 
-def _app_version(site: Site, app: Row[Any], platform: str) -> Iterator[Element]:
-    yield _download(site, app.file, executable=True, file_signature=f"\n{app.signature}", nbytes=app.bytes)
-    yield element(
+def _app_version(app: Row[Any]) -> Element:
+    files = (
+        element("file_ref", file_name=file["name"], open_name=file["open_name"], main_program=position == 0)
+        for position, file in enumerate(app.files)
+    )
+    on_gpu = app.plan_class is not None
+    return element(
         "app_version",
-        element("file_ref", file_name=app.file, main_program=True),
+        *files,
+        *([element("coproc", type="NVIDIA", count=1)] if on_gpu else []),
         app_name=APP_NAME,
-        version_num=app.version,
-        platform=platform,
-        avg_ncpus=1,
+        version_num=app.number,
+        platform=app.platform,
+        plan_class=app.plan_class,
+        avg_ncpus=CUDA.cpus if on_gpu else 1,
+        # A card's too: the time bound follows from it, and a task whose card fails goes on with the CPU.
         flops=FLOPS,
         api_version=API_VERSION,
     )
@@ -99,7 +109,7 @@ def _workunit(site: Site, task: Task) -> Iterator[Element]:
     )
 
 
-def _result(site: Site, task: Task, platform: str) -> Iterator[Element]:
+def _result(site: Site, task: Task) -> Iterator[Element]:
     yield element(
         "file_info",
         name=task.name,
@@ -113,7 +123,8 @@ def _result(site: Site, task: Task, platform: str) -> Iterator[Element]:
         name=task.name,
         wu_name=task.workunit.name,
         report_deadline=int(task.deadline.timestamp()),
-        platform=platform,
-        version_num=task.app.version,
+        platform=task.app.platform,
+        plan_class=task.app.plan_class,
+        version_num=task.app.number,
         report_immediately=True,
     )

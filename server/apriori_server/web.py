@@ -94,13 +94,13 @@ class _Pages:
         url = html.escape(self._url(request))
         return HTMLResponse(_MASTER_PAGE.format(url=url, scheduler=SCHEDULER_PATH, name=PROJECT_NAME))
 
-    async def project_config(self, request: Request) -> Response:
+    def project_config(self, request: Request) -> Response:
+        with self._database.transaction() as connection:
+            platforms = sql.published_platforms(connection).scalars().all()
         return _xml(
             element(
                 "project_config",
-                element(
-                    "platforms", *(element("platform", platform_name=name) for name in scheduler.PLATFORMS)
-                ),
+                element("platforms", *(element("platform", platform_name=name) for name in platforms)),
                 name=PROJECT_NAME,
                 master_url=self._url(request),
                 web_rpc_url_base=self._url(request),

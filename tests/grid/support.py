@@ -7,7 +7,7 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from xml.etree import ElementTree
 
 import psutil
@@ -17,6 +17,8 @@ from apriori_assimilator.finishing import finish_next
 from apriori_assimilator.merging import Assimilator
 from apriori_cli.grid.submission import submit_job
 from apriori_client import app
+from apriori_client.bundle import build_release
+from apriori_home.grid.apps import Release
 from apriori_home.grid.dataset import encode_rows
 from apriori_home.grid.protocol import element, to_xml
 from apriori_home.grid.workunit import Assignment, Workunit
@@ -32,6 +34,13 @@ from apriori_workgen.submitting import Order, describe_data
 
 # Only how long a test waits before it calls a hang a failure.
 PATIENCE_SECONDS = 300
+
+
+def release_for(*kinds, sources=None):
+    """The Linux CPU version under other platforms and plan classes, for tests of who is sent what."""
+    built = build_release()
+    versions = (replace(built.versions[0], platform=platform, plan_class=name) for platform, name in kinds)
+    return Release(sources or built.sources, tuple(versions))
 
 
 def made_baskets(seed=1, baskets=60, items=12, density=0.5):
@@ -147,6 +156,10 @@ class Bench:
         order = Order(name, listing, workunits=workunits if workunits > 1 else None)
         submit_job(self.session, ah.read(baskets), question, order)
 
+    def publish(self, release):
+        with self.database.transaction() as connection:
+            return self.grid.publish_app(connection, release)
+
     def validate(self):
         return validate_next(self.database, self.project.uploads)
 
@@ -219,8 +232,8 @@ class Host:
         self.id = int(reply.findtext("hostid", self.id))
         return reply
 
-    def fetch(self, wanted=100, **fields):
-        reply = self.contact(wanted=wanted, **fields)
+    def fetch(self, *children, wanted=100, **fields):
+        reply = self.contact(*children, wanted=wanted, **fields)
         files = {file.findtext("name"): file for file in reply.iterfind("file_info")}
         tasks = []
         for result in reply.iterfind("result"):

@@ -1,27 +1,38 @@
 """The commands, as processes, with real BOINC clients where it says so."""
 
 import json
+import re
+import shutil
 import signal
-from contextlib import ExitStack
+import subprocess
+from contextlib import ExitStack, suppress
+from pathlib import Path
 
+import psutil
 import pytest
 
 import apriori_home as ah
 from apriori_cli.grid.volunteers import volunteering
+from apriori_home.grid.apps import CUDA, LINUX
+from apriori_home.grid.releases import write_release
 from apriori_home.project import Project
 from grid.support import (
     BASKETS,
     PATIENCE_SECONDS,
     Commands,
+    is_gone,
     made_baskets,
     mined_locally,
     processes_in,
+    release_for,
     rows,
     wait_until,
 )
 from shared_data import golden_rows, golden_summary, shared_file
 
 GOLDEN = [("chess", 1598, "all"), ("connect", 20000, "closed"), ("retail", 10, "maximal")]
+# The golden cases end too soon for a checkpoint.
+LONG_COUNT = {"min_count": 300, "target": "closed"}
 
 
 def written(folder, baskets):
@@ -56,20 +67,66 @@ def sql(run, statement):
     return [cell.strip() for cell in run("sql", statement).stdout.splitlines()[2].split("|")]
 
 
-def test_two_boinc_clients_find_the_golden_answers(run, folder):
+def held_in_mid_task(slots, *, checkpointed):
+    """Stops the mining of such a task, if one is running, and returns the task's name."""
+    for process in processes_in(slots):
+        with suppress(psutil.NoSuchProcess):
+            slot = Path(process.info["cwd"])
+            is_miner = process.name().startswith("python") and process.parent().name() == process.name()
+            if is_miner and (slot / "checkpoint").exists() == checkpointed:
+                process.suspend()
+                while process.status() not in (psutil.STATUS_STOPPED, psutil.STATUS_ZOMBIE):
+                    pass
+                if not is_gone(process):
+                    return re.search("<result_name>(.*)</", (slot / "init_data.xml").read_text())[1]
+    return None
+
+
+def kill_in_mid_task(volunteer, slots):
+    """Kills the client during the long task and a golden one, and returns their names."""
+    long = wait_until(lambda: held_in_mid_task(slots, checkpointed=True))
+    golden = wait_until(lambda: held_in_mid_task(slots, checkpointed=False))
+    volunteer.process.kill()
+    wait_until(lambda: not processes_in(slots))
+    return long, golden
+
+
+def test_two_boinc_clients_without_python_find_the_golden_answers(run, folder, tmp_path):
+    """One is killed and started again. The other has a card that the client sees and the app cannot use."""
+    stub = Path(__file__).with_name("stub_driver.c")
+    subprocess.run(["gcc", "-shared", "-fPIC", "-o", tmp_path / "libcuda.so", stub], check=True)
+    write_release(release_for((LINUX, None), (LINUX, CUDA.name)), tmp_path / "app")
+    run("app", "publish", tmp_path / "app")
+    chess = shared_file("data/chess.dat.xz")
     with run.serving() as url, ExitStack() as clients:
+        question = ("--min-count", LONG_COUNT["min_count"], "--target", LONG_COUNT["target"], "--count")
+        run("submit", chess, *question, "--workunit-seconds", 600, "--name", "long")
         for case in GOLDEN:
             submit_golden(run, *case)
-        for name in ("first", "second"):
-            key = run("account", "add", name).stdout.strip()
-            clients.enter_context(volunteering(folder / name, url, key))
+        plain, with_card = (run("account", "add", name).stdout.strip() for name in ("plain", "with-card"))
+        clients.enter_context(volunteering(folder / "with-card", url, with_card, gpu_driver=tmp_path))
+        with volunteering(folder / "plain", url, plain) as volunteer:
+            assert not shutil.which("python3", path=psutil.Process(volunteer.process.pid).environ()["PATH"])
+            interrupted = kill_in_mid_task(volunteer, folder / "plain" / "slots")
+        clients.enter_context(volunteering(folder / "plain", url, plain))
         run("status", "--wait")
+        assert sql(
+            run,
+            f"SELECT count(*) FROM apriori_internal.tasks WHERE name IN {interrupted} AND state = 'valid'",
+        ) == ["2"]
+        sets = ah.count(ah.read(chess), **LONG_COUNT).total
+        assert sql(run, "SELECT itemsets FROM jobs WHERE name = 'long'") == [str(sets)]
+        assert sql(
+            run,
+            "SELECT string_agg(accounts.name || ' ' || state, ',') FROM apriori_internal.tasks"
+            " JOIN apriori_internal.accounts ON id = account_id WHERE on_gpu",
+        ) == ["with-card valid"]
         fewest, replicas = sql(
             run,
             "SELECT min(workunits), sum(valid) / sum(workunits)::float FROM ("
             " SELECT count(DISTINCT workunit_id) AS workunits, count(*) AS valid"
             " FROM apriori_internal.tasks JOIN apriori_internal.offers USING (workunit_id)"
-            " WHERE state = 'valid' GROUP BY job_id) AS jobs",
+            " WHERE state = 'valid' AND job_id > 1 GROUP BY job_id) AS jobs",
         )
         assert int(fewest) >= 20 and replicas == "2"
     for case in GOLDEN:

@@ -312,7 +312,7 @@ def test_cancel_discards_late_results_and_delete_frees_name_and_space(bench):
         == bench.sql("SELECT FROM items")
         == []
     )
-    assert [path.suffix for path in bench.project.downloads.iterdir()] == [".pyz"]
+    assert {path.name.partition("_")[0] for path in bench.project.downloads.iterdir()} == {"apriori"}
 
 
 def test_a_refused_job_leaves_nothing(bench):

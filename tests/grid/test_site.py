@@ -38,7 +38,7 @@ def test_behind_a_proxy_every_address_is_the_public_one(bench):
     bench.submit()
     reply = bench.host().contact(wanted=1)
     addresses = [found.text for found in [*reply.iter("url"), *reply.iter("upload_url")]]
-    assert len(addresses) == 4 and all(
+    assert len(addresses) == 6 and all(
         url.startswith("https://grid.example.org/mining/") for url in addresses
     )
 
@@ -70,7 +70,7 @@ def test_strangers_and_other_platforms_get_a_reason_and_no_work(bench):
     bench.submit()
     for reply, reason in [
         (Host(bench.http, "0" * 32).contact(wanted=1), "unknown"),
-        (bench.host().contact(wanted=1, platform="windows_x86_64"), "Linux"),
+        (bench.host().contact(wanted=1, platform="windows_x86_64"), "linux"),
     ]:
         assert reason in reply.findtext("message") and reply.find("result") is None
 
@@ -216,7 +216,7 @@ def test_a_real_report_is_read_though_it_is_not_well_formed():
     states = [report.state for report in contact.reports]
     assert states == ["reported", "failed", "reported", "failed", "failed", "reported"]
     assert contact.reports[4].reason == "exit status 1: ValueError: boom"
-    assert (contact.host_id, contact.cpus, len(contact.held)) == (7, 30, 3)
+    assert (contact.host_id, contact.cpus.count, len(contact.held)) == (7, 30, 3)
     assert contact.sticky_files == ["in_main_sticky18"]
     chance = random.Random(3)
     for _ in range(1000):

@@ -13,6 +13,7 @@ from apriori_cli.grid.submission import submit_job
 from apriori_cli.grid.volunteers import find_client, volunteering
 from apriori_cli.grid.watching import describe, require_complete, watch
 from apriori_cli.options import OutputOptions
+from apriori_client.bundle import build_release
 from apriori_home.data.transactions import Transactions
 from apriori_home.errors import AprioriError, InputError
 from apriori_home.mining.question import Question
@@ -52,6 +53,7 @@ def run_demo(
     find_client()
     if keep is not None and keep.exists() and not (keep.is_dir() and not any(keep.iterdir())):
         raise InputError(f"{keep} is not empty; name a new folder with --keep")
+    build_release()  # a real project can do without, but here nothing would ever happen
     with stopping_in_order(), _scratch_folder() as scratch:
         project = create_project(keep or scratch / "project")
         with open_session(project.folder, serving=True) as session:

@@ -6,6 +6,8 @@ from dataclasses import replace
 from apriori_cli.grid.session import Session, say
 from apriori_client.bundle import build_release, source_hash
 from apriori_home.data.transactions import Transactions
+from apriori_home.errors import AprioriError
+from apriori_home.grid.apps import Release
 from apriori_home.grid.protocol import LOOPBACK_HOSTS
 from apriori_home.mining.planning import refuse_if_too_large
 from apriori_home.mining.question import Question
@@ -33,9 +35,22 @@ def submit_job(session: Session, transactions: Transactions, question: Question,
 
 
 def _app_version(session: Session) -> int:
+    """Publishes the app if these sources have none yet."""
+    sources = source_hash()
     with session.database.transaction() as connection:
-        number = session.grid.published_app(connection, source_hash())
-        return number or session.grid.publish_app(connection, build_release())
+        number = session.grid.published_app(connection, sources)
+    if number is not None:
+        return number
+    try:
+        return _publish(session, build_release())
+    except AprioriError as error:
+        say(f"BOINC clients get no work until `app publish` succeeds: {error}.")
+        return _publish(session, Release(sources, ()))
+
+
+def _publish(session: Session, release: Release) -> int:
+    with session.database.transaction() as connection:
+        return session.grid.publish_app(connection, release)
 
 
 def _room(session: Session) -> int:

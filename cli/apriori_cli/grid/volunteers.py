@@ -1,9 +1,7 @@
 """Real BOINC clients on this machine, each in a folder of its own, for the demo and the tests."""
 
-import os
 import shutil
 import subprocess
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -13,7 +11,6 @@ import psutil
 
 from apriori_home.errors import AprioriError
 from apriori_home.grid.protocol import element, to_xml
-from apriori_home.native.loader import cache_file, kernels
 
 _STOP_SECONDS = 10
 _OPTIONS = element(
@@ -32,6 +29,8 @@ _PREFERENCES = element(
     "global_preferences",
     run_on_batteries=1,
     run_if_user_active=1,
+    run_gpu_if_user_active=1,
+    disk_interval=0,
     suspend_cpu_usage=0,
     niu_suspend_cpu_usage=0,
     disk_min_free_gb=0.1,
@@ -64,19 +63,21 @@ def find_client() -> str:
 
 
 @contextmanager
-def volunteering(folder: Path, url: str, key: str) -> Iterator[Volunteer]:
-    """Attaches a client to the project, and at the end stops it with all that it started."""
-    _prepare(folder, url, key)
-    # The app runs on the first python3 on the PATH. No proxy is wanted on the way to this machine.
-    environment = {
-        "PATH": f"{folder / 'bin'}{os.pathsep}{os.defpath}",
-        "PYTHONPATH": os.pathsep.join(path for path in sys.path if path.endswith("-packages")),
-        "HOME": str(folder),
-    }
+def volunteering(folder: Path, url: str, key: str, gpu_driver: Path | None = None) -> Iterator[Volunteer]:
+    """Attaches a client to the project, and at the end stops it with all that it started.
+
+    It uses no GPU unless given the folder of a driver. A client that was in the folder before carries on.
+    """
+    if not folder.exists():
+        _prepare(folder, url, key)
+    # The app needs nothing on the PATH. No proxy is wanted on the way to this machine.
+    environment = {"PATH": str(folder), "HOME": str(folder), "LD_LIBRARY_PATH": str(gpu_driver or folder)}
+    # With no socket at all to listen on, the client checks large downloads at 64 kB a second.
+    options = ["--gui_rpc_unix_domain", "--no_priority_change", *([] if gpu_driver else ["--no_gpus"])]
     log = folder / "client.log"
     with log.open("ab") as output:
         process = subprocess.Popen(
-            [find_client(), "--no_gui_rpc", "--no_gpus", "--no_priority_change", *_SHORT_BACK_OFFS],
+            [find_client(), *options, *_SHORT_BACK_OFFS],
             cwd=folder,
             env=environment,
             stdin=subprocess.DEVNULL,
@@ -93,19 +94,13 @@ def volunteering(folder: Path, url: str, key: str) -> Iterator[Volunteer]:
 def _prepare(folder: Path, url: str, key: str) -> None:
     # The name that the client gives a project's files, for a URL with no path.
     stem = url.partition("://")[2].rstrip("/").replace(":", "_")
-    project = folder / "projects" / stem
     folder.mkdir(mode=0o700)
-    project.mkdir(parents=True)
     (folder / "cc_config.xml").write_bytes(to_xml(element("cc_config", _OPTIONS)))
     (folder / "global_prefs_override.xml").write_bytes(to_xml(_PREFERENCES))
     # In a file and not on the command line, where other users could read the key.
     (folder / f"account_{stem}.xml").write_bytes(
         to_xml(element("account", master_url=url, authenticator=key))
     )
-    (folder / "bin").mkdir()
-    (folder / "bin" / "python3").symlink_to(sys.executable)
-    kernels()
-    shutil.copy(cache_file(), project)
 
 
 def _stop(process: subprocess.Popen[bytes]) -> None:

@@ -79,12 +79,18 @@ CREATE TABLE counts (
 
 -- The built-in grid.
 
-CREATE TABLE app_versions (
-    version integer GENERATED ALWAYS AS IDENTITY (START 100) PRIMARY KEY,
-    file text NOT NULL UNIQUE,
-    bytes integer NOT NULL,
-    signature text NOT NULL
+CREATE TABLE releases (
+    number integer GENERATED ALWAYS AS IDENTITY (START 100) PRIMARY KEY,  -- a job's app_version
+    sources text NOT NULL
 );
+
+CREATE TABLE app_versions (
+    number integer NOT NULL REFERENCES releases,
+    platform text NOT NULL,
+    plan_class text,                           -- null for the CPU
+    files jsonb NOT NULL                       -- the main program first
+);
+CREATE UNIQUE INDEX ON app_versions (number, platform, coalesce(plan_class, ''));
 
 CREATE TABLE accounts (
     id integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
@@ -99,7 +105,9 @@ CREATE TABLE accounts (
 CREATE TABLE hosts (
     id integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     account_id integer NOT NULL REFERENCES accounts,
-    seen_at timestamptz NOT NULL DEFAULT now()
+    seen_at timestamptz NOT NULL DEFAULT now(),
+    gpu_proven boolean NOT NULL DEFAULT false, -- its card finished the last task that it was given
+    gpu_failed_at timestamptz
 );
 
 CREATE TYPE verdict AS ENUM (
@@ -143,6 +151,7 @@ CREATE TABLE tasks (
     account_id integer NOT NULL REFERENCES accounts,
     host_id integer NOT NULL REFERENCES hosts,
     trusted boolean NOT NULL,
+    on_gpu boolean NOT NULL DEFAULT false,
     upload_key_hash bytea NOT NULL,
     state task_state NOT NULL DEFAULT 'sent',
     reviewed boolean NOT NULL DEFAULT true,    -- false until the validator has seen its new state
