@@ -7,6 +7,7 @@ from apriori_client.bundle.runtime import runtime_archive
 from apriori_client.bundle.sources import read_source, source_hash
 from apriori_client.bundle.steps import built_file, cached, write_named
 from apriori_client.bundle.systems import System, this_system
+from apriori_client.bundle.trial import try_out
 from apriori_client.main import UNDER_BOINC_WRAPPER
 from apriori_client.slot import CHECKPOINT, FRACTION_DONE
 from apriori_home.errors import InputError
@@ -43,6 +44,7 @@ def build_release(*, cuda: bool = False, boinc_wrapper: Path | None = None) -> R
 def _version(system: System, plan_class: str | None, wrapper: bytes | None) -> AppVersion:
     runtime, code = runtime_archive(system, cuda=plan_class is not None), code_archive(system)
     launcher = _launcher(system, runtime, code)
+    cached("trial", launcher.name, lambda folder: try_out(launcher, (runtime, code), folder))
     archives = (AppFile(runtime), AppFile(code))
     if wrapper is None:
         return AppVersion(system.platform, plan_class, AppFile(launcher), archives, under_boinc_wrapper=False)

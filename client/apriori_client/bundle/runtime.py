@@ -21,8 +21,8 @@ _UNUSED_IN_PYTHON = shutil.ignore_patterns(
 )
 _UNUSED_IN_WHEELS = (
     *("bin", "numpy/**/tests", "numpy/f2py", "numpy/_core/include", "**/*.pyi", "**/*.a", "*/RECORD"),
-    # CuPy's sorting and its reductions: it loads without them, and our kernels use neither.
-    *("cupy/cuda/thrust.*", "cupy/cuda/cub.*", "cupy/random/_generator_api.*", "nvidia/**/*.alt.*"),
+    # CuPy loads without its sorting, and our kernels include no header.
+    *("cupy/cuda/thrust.*", "cupy/_core/include", "nvidia/**/*.alt.*"),
 )
 _LICENSED = ("python", "libffi", "libzlib", "libexpat")
 
@@ -44,8 +44,8 @@ def _build(system: System, wheels: tuple[str, ...], folder: Path, kind: str) -> 
         _strip(binutils, system, tree)
         _require_old_glibc(binutils, tree)
     precompile(system, tree)
-    modules = "ctypes, hashlib, numpy" + (", cupy" if kind == "cuda" else "")
-    run("start Python", "report this", tree / system.python, "-I", "-B", "-c", f"import {modules}")
+    trial = "import ctypes, numpy" + ("; import cupy; cupy.cuda.nvrtc.getVersion()" if kind == "cuda" else "")
+    run("start Python", "report this", tree / system.python, "-I", "-B", "-c", trial)
     archive(tree, folder, kind)
 
 
@@ -76,8 +76,9 @@ def _add_wheels(system: System, wheels: tuple[str, ...], folder: Path) -> None:
 
 
 def _strip(binutils: str, system: System, tree: Path) -> None:
-    """Not the wheels' libraries: they were patched in a way that strip is known to break."""
-    modules = (tree / system.standard_library / "lib-dynload").iterdir()
+    """Not numpy: its libraries were patched in a way that strip is known to break."""
+    library = tree / system.standard_library
+    modules = [*library.glob("lib-dynload/*.so"), *library.glob("site-packages/cupy*/**/*.so")]
     run("strip Python", "report this", f"{binutils}strip", tree / system.python, *modules)
 
 

@@ -49,13 +49,16 @@ def _remove_unused(root: Path, step: str) -> None:
             shutil.rmtree(done.parent)
 
 
-def run(purpose: str, remedy: str, *command: str | Path) -> str:
+def run(purpose: str, remedy: str, *command: str | Path, folder: Path | None = None) -> str:
     reason = f"{command[0]} is missing"
     with suppress(FileNotFoundError):
-        done = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
+        done = subprocess.run(
+            command, cwd=folder, capture_output=True, text=True, errors="replace", check=False
+        )
         if not done.returncode:
             return done.stdout
-        reason = [f"exit status {done.returncode}", *(done.stdout + done.stderr).strip().splitlines()][-1]
+        lines = [line.strip() for line in (done.stdout + done.stderr).splitlines() if line.strip("= ")]
+        reason = lines[-1] if lines else f"exit status {done.returncode}"
     raise AprioriError(f"cannot {purpose} for the volunteers' app ({reason}); {remedy}")
 
 
