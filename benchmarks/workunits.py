@@ -20,7 +20,7 @@ from benchmarks.measuring import run_command
 from benchmarks.report import print_table, require_agreement
 from benchmarks.suite import Case, scratch_folder
 
-LONG_JOB = Case("census", 400, "closed")
+LONG_JOB = Case("census", 140, "closed")
 WORKUNITS = 100
 APP = """
 import sys
