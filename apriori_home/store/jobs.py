@@ -56,6 +56,10 @@ def is_served(connection: Connection) -> bool:
     return bool(sql.is_served(connection).scalar())
 
 
+def releases_in_use(connection: Connection) -> set[int]:
+    return set(sql.releases_in_use(connection).scalars())
+
+
 def hold_running_job(connection: Connection, job_id: int) -> Row[Any] | None:
     """Keeps the job from ending until the transaction does. None if it has ended, or is ending."""
     return sql.hold_running_job(connection, job_id=job_id).one_or_none()

@@ -75,3 +75,13 @@ COPY (
 -- name: hold_itemsets
 -- A job cannot be deleted while this is held, so one that exists afterwards is read whole.
 LOCK TABLE ONLY itemsets IN ACCESS SHARE MODE;
+
+-- name: releases_in_use
+SELECT DISTINCT app_version FROM jobs WHERE state = 'running';
+
+-- name: database_facts
+SELECT (SELECT id FROM project) AS project_id,
+       current_setting('server_version') AS version,
+       pg_database_size(current_database()) AS bytes,
+       current_setting('transaction_read_only')::boolean AS read_only,
+       current_setting('fsync')::boolean AND current_setting('synchronous_commit') <> 'off' AS durable;

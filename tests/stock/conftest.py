@@ -1,6 +1,7 @@
 import itertools
 import os
 import shutil
+import socket
 import subprocess
 from contextlib import suppress
 from pathlib import Path
@@ -12,27 +13,28 @@ from pymysql.constants.CLIENT import MULTI_STATEMENTS
 from apriori_cli.grid.session import open_session
 from apriori_cli.stock import moving
 from apriori_client.bundle import source_hash
-from grid.conftest import cluster_folder, new_database, project  # noqa: F401
+from grid.conftest import cluster_folder, project  # noqa: F401
 from grid.support import wait_until
+from stock.databases import kept_database, new_database  # noqa: F401
 from stock.stand_in import StandIn, StockBench, made_release
 
 
 @pytest.fixture(scope="session")
 def new_mysql_database(tmp_path_factory):
     folder, numbers = tmp_path_factory.mktemp("mariadb"), itertools.count()
-    socket = str(folder / "socket")
+    path = str(folder / "socket")
     command = [
         shutil.which("mariadbd", path=f"{os.environ['PATH']}:/usr/sbin") or "mariadbd",
         *("--no-defaults", "--skip-networking", "--skip-grant-tables", "--skip-innodb"),
-        *("--default-storage-engine=MyISAM", f"--datadir={folder}", f"--socket={socket}"),
+        *("--default-storage-engine=MyISAM", f"--datadir={folder}", f"--socket={path}"),
         *(["--user=root"] if os.geteuid() == 0 else []),
     ]
 
     def connect():
         assert server.poll() is None, (folder / "log").read_text()
         with suppress(pymysql.OperationalError):
-            return Path(socket).exists() and pymysql.connect(
-                unix_socket=socket, user="boinc", client_flag=MULTI_STATEMENTS
+            return Path(path).exists() and pymysql.connect(
+                unix_socket=path, user="boinc", client_flag=MULTI_STATEMENTS
             )
 
     def make():
@@ -46,14 +48,16 @@ def new_mysql_database(tmp_path_factory):
         subprocess.Popen(command, stderr=log) as server,
         pytest.MonkeyPatch.context() as patch,
     ):
-        patch.setenv("MYSQL_UNIX_PORT", socket)
+        patch.setenv("MYSQL_UNIX_PORT", path)
         yield make
         server.kill()
 
 
 @pytest.fixture
 def server(tmp_path, new_mysql_database):
-    return StandIn(tmp_path / "stock", new_mysql_database())
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        yield StandIn(tmp_path / "stock", new_mysql_database(), f"http://127.0.0.1:{deaf.getsockname()[1]}/")
 
 
 @pytest.fixture

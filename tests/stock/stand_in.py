@@ -19,7 +19,7 @@ CONFIG = """<?xml version="1.0" ?>
     <config>
         <!-- the operator's remark -->
         <long_name>Caf&#233; &amp; Co</long_name>
-        <master_url>http://127.0.0.1:1/stock/</master_url>
+        <master_url>{url}</master_url>
         <db_user>boinc</db_user><db_name>{database}</db_name><db_passwd/><db_host/>
         <uldl_dir_fanout>1024</uldl_dir_fanout>
         <download_dir>{root}/download</download_dir><upload_dir>{root}/upload</upload_dir>
@@ -36,7 +36,7 @@ PROGRAMS = "cancel_jobs create_work script_assimilator script_validator start st
 
 def made_release(folder, sources, build="a", plan_classes=(None, CUDA.name)):
     """Only the files' names matter to a server."""
-    paths = [folder / f"{part}_{sources}_{build}" for part in ("main", "bundle")]
+    paths = [folder / f"apriori_{part}_{sources}_{build}" for part in ("main", "bundle")]
     for path in paths:
         path.write_text(path.name)
     main, bundle = AppFile(paths[0]), AppFile(paths[1], "bundle")
@@ -44,11 +44,11 @@ def made_release(folder, sources, build="a", plan_classes=(None, CUDA.name)):
 
 
 class StandIn:
-    def __init__(self, root, database):
+    def __init__(self, root, database, url):
         self.root = root
         for name in ("apps", "bin", "download", "keys", "templates", "tmp_host", "upload"):
             (root / name).mkdir(parents=True)
-        (root / "config.xml").write_text(CONFIG.format(root=root, database=database))
+        (root / "config.xml").write_text(CONFIG.format(root=root, database=database, url=url))
         (root / "project.xml").write_text("<boinc><platform><name>anonymous</name></platform></boinc>")
         for key in ("code_sign_private", "code_sign_public", "upload_private", "upload_public"):
             (root / "keys" / key).touch(0o600)

@@ -1,10 +1,14 @@
 import subprocess
+from dataclasses import replace
 
 import pytest
 
+from apriori_cli.doctor.checkup import check_up
 from apriori_cli.grid.session import create_project, open_session
 from apriori_home.errors import AprioriError, InputError
+from apriori_home.grid.apps import Release
 from apriori_home.project import Project
+from apriori_server import signing
 from grid.support import Commands
 from stock.stand_in import made_release
 
@@ -101,3 +105,38 @@ def test_jobs_keep_their_app_version_and_the_feeder_keeps_offering_it(bench, ser
     assert server.sql("SELECT min_version FROM app") == [(102,)]
     with bench.database.transaction() as connection:
         assert [bench.grid.published_app(connection, sources) for sources in ("new", "newer")] == [None, 103]
+
+
+def test_signatures_made_elsewhere_must_be_the_stock_projects(bench, server, tmp_path):
+    def publish(keys):
+        (version,) = made_release(tmp_path, "new", plan_classes=[None]).versions
+        main, other = (
+            replace(file, signature=signing.sign(keys / signing.PRIVATE_KEY, file.path.read_bytes()))
+            for file in version.files
+        )
+        release = Release("new", (replace(version, main_program=main, other_files=(other,)),))
+        with bench.database.transaction() as connection:
+            return bench.grid.publish_app(connection, release)
+
+    signing.create_keys(tmp_path)
+    (server.root / "keys/code_sign_public").write_text(signing.public_key(tmp_path))
+    (server.root / "keys/code_sign_private").unlink()
+    with pytest.raises(InputError, match="not signed with the stock project's key"):
+        publish(bench.project.keys)
+    assert publish(tmp_path) == 101
+
+
+def test_doctor_names_what_is_wrong_with_the_stock_server(bench, server):
+    def faults():
+        found = check_up(bench.project.folder, None)
+        # No web server stands before the stand-in.
+        return [text for subject, (level, text) in found if level == "FAILED" and subject != "public URL"]
+
+    assert faults() == []
+    subprocess.run(["bin/stop"], cwd=server.root, check=True)
+    (config := server.root / "config.xml").write_text(config.read_text().replace("per_wu>1", "per_wu>0"))
+    (server.root / "bin/apriori_spool").unlink()
+    (server.root / "keys/upload_private").unlink()
+    next(server.root.glob("download/apriori_main_*")).write_text("damaged")
+    expected = ["unsafe one_result_per", "do not start", "bin/start", "upload_private is missing", "; copy "]
+    assert all(words in fault for words, fault in zip(expected, faults(), strict=True))

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import shutil
 import socket
 import sys
 from pathlib import Path
@@ -66,6 +67,7 @@ def update_versions(root, confirmation):
             if not (root / "keys/code_sign_private").exists() and not (folder / f"{file.text}.sig").exists():
                 print(f"Error: no .sig file for {file.text}, and no code signing private key")
                 return
+            shutil.copy(folder / file.text, root / "download")
         query(
             root,
             "INSERT INTO app_version SELECT app.id, platform.id, %s, %s, 0 FROM app, platform "

@@ -30,7 +30,7 @@ def move_to_stock(session: Session, root: Path) -> None:
     except OSError as error:
         raise AprioriError(f"cannot install in {root} ({error}); mend that, then run this again") from None
     session.project.moved_to_stock(root)
-    say(f"Installed app version {number / 100:.2f}. Volunteers attach to {stock.setting('master_url')}")
+    say(f"Installed release {number}. Volunteers attach to {stock.setting('master_url')}")
     if installing.unsafe_settings(stock):
         say("Uploads stay unchecked for the sake of older tasks. Run this again when those have ended.")
     if stock.setting("disable_account_creation", "0") == "0":

@@ -20,6 +20,8 @@ def main(arguments: list[str]) -> int:
     root, role, *rest = arguments
     stock = StockFolder(Path(root))
     match role, rest:
+        case _, ["--self-test"]:
+            Spool(stock).names()
         case "check", [output]:
             return REFUSED if _digest(stock, Path(output)) is None else 0
         case "compare", [first, second]:

@@ -10,6 +10,7 @@ from apriori_home.grid.apps import Release
 from apriori_home.grid.interface import Outcome, Verdict
 from apriori_home.grid.workunit import Workunit
 from apriori_home.project import Project
+from apriori_home.store.jobs import releases_in_use
 from apriori_home.store.queries import Queries
 from apriori_server.builtin import BuiltinGrid
 from apriori_server.stock.folder import StockFolder
@@ -33,7 +34,7 @@ class StockGrid:
         return Releases(self.stock).published(sources)
 
     def publish_app(self, connection: Connection, release: Release) -> int:
-        return Releases(self.stock).publish(release, sql.versions_in_use(connection).scalars().all())
+        return Releases(self.stock).publish(release, releases_in_use(connection))
 
     def publish_data(self, name: str, content: bytes) -> None:
         self._home.publish_data(name, content)

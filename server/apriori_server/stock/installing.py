@@ -34,6 +34,7 @@ _DAEMONS = {
     f"{APP_NAME}_assimilator": f"script_assimilator --app {APP_NAME} --script {APP_NAME}_spool",
 }
 _TOOLS = ("cancel_jobs", "create_work", "script_assimilator", "script_validator", "update_versions", "xadd")
+_ROLES = ("check", "compare", "spool")
 _PLAN_CLASSES = "plan_class_spec.xml"
 _LAUNCHER = """#!/bin/sh
 # Written by `apriori-home stock install`.
@@ -57,7 +58,7 @@ def installed(
     config = _new_config(stock)
     plan_classes = _new_plan_classes(stock)
     _claim(stock, project_id)
-    for role in ("check", "compare", "spool"):
+    for role in _ROLES:
         launcher = _LAUNCHER.format(command=shlex.join([*scripts, str(stock.root), role]), refused=REFUSED)
         stock.write(f"bin/{APP_NAME}_{role}", launcher.encode(), 0o755)
     stock.write(f"templates/{APP_NAME}_in", documents.serialized(documents.input_template()))
@@ -102,6 +103,16 @@ def is_enabled(stock: StockFolder) -> bool:
 def stopped_daemons(stock: StockFolder) -> list[str]:
     """Of those that our workunits need on this machine."""
     return [name for name in ("feeder", "transitioner", *_DAEMONS) if not _is_running(stock, name)]
+
+
+def scripts_start(stock: StockFolder) -> bool:
+    """They name a Python, which may since have been moved."""
+    try:
+        for role in _ROLES:
+            stock.run(f"{APP_NAME}_{role}", "--self-test")
+    except AprioriError:
+        return False
+    return True
 
 
 def _is_running(stock: StockFolder, daemon: str) -> bool:

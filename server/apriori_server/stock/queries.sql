@@ -47,6 +47,3 @@ DELETE FROM stock_workunits WHERE name IN (
 
 -- name: open_workunits
 SELECT name, state, reason FROM stock_workunits WHERE job_id = %(job_id)s AND state IN ('pending', 'created');
-
--- name: versions_in_use
-SELECT DISTINCT app_version FROM jobs WHERE state = 'running';

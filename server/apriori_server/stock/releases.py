@@ -6,15 +6,18 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from apriori_home.errors import AprioriError
-from apriori_home.grid.apps import AppVersion, Release
+from apriori_home.atomic import write_atomically
+from apriori_home.errors import AprioriError, InputError
+from apriori_home.grid.apps import AppFile, AppVersion, Release
 from apriori_home.grid.protocol import APP_NAME, element
+from apriori_server import signing
 from apriori_server.stock import documents
 from apriori_server.stock.folder import StockFolder
 from apriori_server.stock.ledger import Ledger
 
 _FIRST_NUMBER = 100
 _DESCRIPTION = "version.xml"
+_SIGNATURE = ".sig"
 # update_versions passes over names that begin with a dot.
 _SOURCES, _DRAFT = ".sources", ".draft"
 
@@ -33,18 +36,29 @@ class Releases:
                 versions.setdefault(number, []).append(_folder_name(platform, plan_class))
         return versions
 
+    def files(self, number: int) -> Iterator[tuple[Path, Path]]:
+        """Each file of a release, and the copy of it that hosts download."""
+        for path in self._folder(number).glob("[!.]*/*"):
+            if path.name != _DESCRIPTION and path.suffix != _SIGNATURE:
+                yield path, Path(self._stock.setting("download_dir")) / path.name
+
     def published(self, sources: str) -> int | None:
         number = self._newest(sources)
         return number if number in self.offered() else None
 
     def publish(self, release: Release, in_use: Collection[int]) -> int:
         if not release.versions:
-            raise AprioriError("the stock server needs a built app; run `apriori-home stock install` again")
+            raise AprioriError("the stock server takes no job without an app; run `apriori-home app publish`")
+        for file in (file for version in release.versions for file in version.files):
+            self._check_signature(file)
         with self._alone():
             earlier = sorted(self.offered())
             number = self._number_for(release)
             for version in release.versions:
                 self._add(self._folder(number), version)
+                for file in (file for file in version.files if file.signature):
+                    path = self._folder(number) / _name(version) / f"{file.path.name}{_SIGNATURE}"
+                    write_atomically(path, str(file.signature).encode())
             # A `submit` may have chosen the last one and not yet stored its job.
             self._declare_app(oldest=min([number, *in_use, *earlier[-1:]]))
             last_words = self._stock.run("update_versions", "--noconfirm")
@@ -54,6 +68,15 @@ class Releases:
                 "mend that, then try again"
             )
         return number
+
+    def _check_signature(self, file: AppFile) -> None:
+        """update_versions would pass a wrong one on, and every task would fail."""
+        if file.signature is not None:
+            public_key = (Path(self._stock.setting("key_dir")) / "code_sign_public").read_text()
+            if not signing.is_signed(public_key, file.path.read_bytes(), file.signature):
+                raise InputError(
+                    f"{file.path} was not signed with the stock project's key; sign it with sign_executable"
+                )
 
     def _number_for(self, release: Release) -> int:
         """A version never changes, so another build of one needs a new number, which inherits the rest."""

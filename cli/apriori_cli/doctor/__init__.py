@@ -1,0 +1,1 @@
+"""`doctor`: what is wrong with a project, and how to mend it."""
