@@ -12,6 +12,7 @@ import pytest
 import apriori_home as ah
 from apriori_home.errors import TooLargeError
 from apriori_home.mining.classes import PAST_LAST, WHOLE_SEARCH, ClassRange
+from apriori_home.mining.gpu import descent
 from apriori_home.mining.gpu.engine import GpuTree
 from apriori_home.mining.gpu.source import Kernel
 from apriori_home.mining.kernels.layout import BITMAPS, LISTS, WORDS
@@ -94,13 +95,37 @@ def test_little_memory_and_short_launches_change_nothing(seed):
         "first_budget": chance.choice([300, 5000, 10**6]),
         "longest_task": chance.choice([600, 10**4, 10**7]),
     }
-    card = Watched(seed, refuse_above=chance.choice([6000, 20_000, 100_000]))
+    card = Watched(seed, refuse_above=chance.choice([33_000, 33_000, 100_000]))
     assert_same(
         random_tree(chance), device_on(card, **random_tuning(chance), **limits), random_ranges(chance)
     )
 
 
-# With the tuning that users get: baskets, the minimum count, the root's form, and kernels that must work.
+@pytest.mark.parametrize("target", Target)
+@pytest.mark.parametrize("depth", [1, 2, 3])
+def test_branches_that_do_not_fit_go_back_to_the_cpu(depth, target, monkeypatch):
+    depths, expand = set(), descent.Descent._expand
+
+    def with_no_room_at_that_depth(self, levels):
+        monkeypatch.setattr(descent, "MOST_LEVEL_WORDS", 0 if len(levels) == depth else 1 << 20)
+        for event in expand(self, levels):
+            if isinstance(event, descent.Unfit):
+                depths.add(len(event.path))
+            yield event
+
+    monkeypatch.setattr(descent.Descent, "_expand", with_no_room_at_that_depth)
+    baskets = [[*basket, 20] if 0 in basket else basket for basket in random_baskets(3, 80, 10, 10, 0.2)]
+    assert_same(SearchTree(rows_of(baskets), Search(7, target)), device_on(Watched()))
+    assert depths == {depth}
+
+
+def test_sparse_rows_without_a_frequent_pair():
+    tree = SearchTree(rows_of([[item] for item in range(300)] * 2), Search(2, Target.MAXIMAL))
+    assert tree.root.node.form == LISTS
+    assert_same(tree, device_on(Watched()))
+
+
+# Baskets, the minimum count, the root's form, and kernels that must work.
 USUAL = {
     "sparse": ((1500, 300, 6, 1.0), 4, LISTS, {Kernel.EXPAND_LISTS, Kernel.EXPAND_LIGHT}),
     "wide": ((5000, 100, 22, 0.5), 330, BITMAPS, {Kernel.COUNT_PAIRS, Kernel.EXPAND_HEAVY}),
@@ -121,7 +146,7 @@ def test_each_form_of_data_stays_on_the_device(shape, target, monkeypatch):
     tree, card = SearchTree(usual_rows(shape), Search(min_count, target)), Watched(1)
     assert tree.root.node.form == form
     monkeypatch.setattr("apriori_home.mining.miner.Miner.child", lambda *_: pytest.fail("the CPU descended"))
-    assert_same(tree, device_on(card, 1 << 25))
+    assert_same(tree, device_on(card, 1 << 25, shrink_percent=100))
     assert kernels <= set(+card.finished)
 
 
@@ -173,6 +198,13 @@ def test_a_search_too_deep_is_refused_as_on_the_cpu():
     for tree in (too_deep, GpuTree(too_deep, device)):
         with pytest.raises(TooLargeError, match="1024 items deep"):
             tree.count(WHOLE_SEARCH)
+
+
+def test_a_family_too_large_to_list_is_refused_as_on_the_cpu():
+    tree = SearchTree(rows_of([range(1100), [2000]]), Search(1))
+    for either in (tree, GpuTree(tree, device_on(Watched()))):
+        with pytest.raises(TooLargeError, match="1024 items deep"):
+            either.collect(ClassRange((0,), (1,)), math.inf)
 
 
 GOLDEN = golden_rows()

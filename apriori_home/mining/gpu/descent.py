@@ -12,14 +12,16 @@ from typing import NamedTuple
 import numpy as np
 
 from apriori_home.arrays import Int64Array
-from apriori_home.mining.classes import MAX_DEPTH, Path
+from apriori_home.mining.classes import Path
 from apriori_home.mining.found import Found
 from apriori_home.mining.gpu.device import Device
 from apriori_home.mining.gpu.layout import (
     ALL,
     BLOCK_THREADS,
     NEVER,
+    OUTPUT_WORDS,
     QUAD_WORDS,
+    TALLY_CELLS,
     TASK_WORDS,
     Counters,
     Node,
@@ -39,6 +41,8 @@ MOST_LISTED_ITEMS = 1 << 24
 # Claims of up to so many words, by all teams at once, still fit their counter.
 MOST_LEVEL_WORDS = 1 << 26
 MOST_EXTRA_WORDS = 1 << 23
+TALLY_WIDTH = 64
+_FIXED_WORDS = 2 * TALLY_CELLS + len(Counters().words())
 _TASKS_PER_BLOCK = {Kernel.EXPAND_LIGHT: BLOCK_THREADS, Kernel.EXPAND_HEAVY: BLOCK_THREADS // 32}
 
 
@@ -49,12 +53,24 @@ class Unfit(NamedTuple):
     path: Path
 
 
+class Families(NamedTuple):
+    """To be added to these cells of the CPU's tally."""
+
+    n_fixed: Int64Array
+    n_perfect: Int64Array
+    counts: Int64Array
+
+
+Event = Found | Families | Unfit | None
+
+
 @dataclass
 class _Queue:
     kernel: Kernel
     address: int
     first: int
     end: int
+    most_blocks: int = 1 << 30
 
     def __bool__(self) -> bool:
         return self.first < self.end
@@ -66,45 +82,33 @@ class _Level(NamedTuple):
 
 
 def room_for_roots(device: Device) -> int:
-    """Half of the pool is enough for the counters, the new nodes' lists, and the output or the tally."""
-    return device.n_words // 2 // SAFE_SHARE
-
-
-def tally_shape(roots: list[Root], plan: Plan, longest: int) -> tuple[int, int]:
-    height = width = 1
-    for node in (root.node for root in roots):
-        n_allowed = node.n_items - node.first
-        if plan.target == ALL:
-            height = max(height, min(node.n_fixed + n_allowed, longest, plan.max_length, MAX_DEPTH) + 1)
-        width = max(width, min(node.n_fixed + node.n_perfect + n_allowed, longest) + 1)
-    return height, width
-
-
-def tally_fits(device: Device, shape: tuple[int, int]) -> bool:
-    return 2 * shape[0] * shape[1] <= device.n_words // 4
+    """A quarter of the pool is enough for the output and the lists of new nodes."""
+    return (device.n_words * 3 // 4 - _FIXED_WORDS) // SAFE_SHARE
 
 
 class Descent:
     """Holds the device's pool from its start to the end of `run`."""
 
-    def __init__(self, device: Device, plan: Plan, roots: list[Root], shape: tuple[int, int]) -> None:
-        self._device, self._plan, self._roots, self._shape = device, plan, roots, shape
+    def __init__(self, device: Device, plan: Plan, roots: list[Root]) -> None:
+        self._device, self._plan, self._roots = device, plan, roots
         self._counters = Counters()
         self._top = whole_quads(len(self._counters.words()))
         self.too_deep = False
         plan.most_nodes = max(min(device.n_words // 256, MOST_NODES), len(roots))
         plan.fresh, plan.chores = self._take(plan.most_nodes), self._take(TASK_WORDS * plan.most_nodes)
-        if plan.listing:
-            plan.most_listed_items = min(device.n_words // 8, MOST_LISTED_ITEMS)
-            plan.most_listed_sets = plan.most_listed_items // 4
-            plan.listed_items = self._take(plan.most_listed_items)
-            plan.listed_ends = self._take(plan.most_listed_sets)
-            plan.listed_counts = self._take(plan.most_listed_sets)
+        plan.most_listed_items = min(device.n_words // 8, MOST_LISTED_ITEMS)
+        plan.most_outputs = plan.most_listed_items // 4
+        plan.listed_items = self._take(plan.most_listed_items)
+        plan.outputs = self._take(OUTPUT_WORDS * plan.most_outputs)
+        plan.tally = self._take(2 * TALLY_CELLS)
+        device.write(plan.tally, np.zeros(2 * TALLY_CELLS, np.uint32))
+        if plan.target == ALL:
+            plan.tally_width, plan.least_fixed = TALLY_WIDTH, min(root.node.n_fixed for root in roots)
+            plan.least_perfect = min(root.node.n_perfect for root in roots)
         else:
-            plan.tally, plan.tally_width = self._take(2 * shape[0] * shape[1]), shape[1]
-            device.write(plan.tally, np.zeros(2 * shape[0] * shape[1], np.uint32))
+            plan.tally_width = TALLY_CELLS
 
-    def run(self) -> Iterator[Found | Unfit | None]:
+    def run(self) -> Iterator[Event]:
         """Yields after every launch, so that the caller can stop."""
         levels: list[_Level] = []
         yield from self._plant(levels)
@@ -113,10 +117,10 @@ class Descent:
                 yield from self._expand(levels)
             else:
                 levels.pop()
-
-    def tally(self) -> Int64Array:
-        height, width = self._shape
-        return self._device.read(self._plan.tally, 2 * height * width).view(np.int64).reshape(height, width)
+        plan = self._plan
+        cells = self._device.read(plan.tally, 2 * TALLY_CELLS).view(np.int64)
+        rows, columns = np.divmod(cells.nonzero()[0], plan.tally_width)
+        yield Families(rows + plan.least_fixed, columns + plan.least_perfect, cells[cells != 0])
 
     def _take(self, n_words: int) -> int:
         self._top += whole_quads(n_words)
@@ -149,14 +153,14 @@ class Descent:
         self._counters = Counters(n_chores=len(chores), n_tasks=n_tasks)
         yield from self._push(levels, len(others), self._top, queues)
 
-    def _expand(self, levels: list[_Level]) -> Iterator[Found | Unfit | None]:
+    def _expand(self, levels: list[_Level]) -> Iterator[Event]:
         queues, top = levels[-1]
         self._begin_level(top, USUAL_SHARE)
         progressed = False
         for queue in queues:
             while queue and self._counters.nodes_refused == NEVER:
                 finished = self._serve(queue, queue.end)
-                yield self._listed()
+                yield self._output()
                 if not finished:
                     break
                 progressed = True
@@ -165,7 +169,7 @@ class Descent:
             self._begin_level(top, SAFE_SHARE)
             self._plan.most_extra, index = 0, stuck.first
             self._serve(stuck, index + 1)
-            yield self._listed()
+            yield self._output()
             if stuck.first == index:
                 stuck.first += 1
                 yield self._trace(*self._device.read(stuck.address + TASK_WORDS * index, TASK_WORDS).tolist())
@@ -209,23 +213,28 @@ class Descent:
         """One launch. Returns how many tasks it finished."""
         plan, counters = self._plan, self._counters
         plan.queue, plan.first, plan.end = queue.address, queue.first, end
-        counters.cursor = counters.spent = counters.finished = counters.scratch = counters.sets_claimed = 0
-        counters.unfinished = counters.sets_refused = NEVER
-        blocks = -(-(end - queue.first) // _TASKS_PER_BLOCK.get(queue.kernel, 1))
+        counters.cursor = counters.spent = counters.finished = counters.scratch = counters.output_claimed = 0
+        counters.unfinished = counters.output_refused = NEVER
+        wanted = -(-(end - queue.first) // _TASKS_PER_BLOCK.get(queue.kernel, 1))
+        blocks = min(wanted, queue.most_blocks, self._device.most_blocks)
         self._device.launch(queue.kernel, blocks, plan, counters)
+        if counters.scratch > plan.scratch_words:
+            queue.most_blocks = max(blocks // 2, 1)
         queue.first = min(queue.first + counters.cursor, counters.unfinished, end)
         self.too_deep |= counters.too_deep > 0
         return counters.finished
 
-    def _listed(self) -> Found | None:
-        n_sets, n_items = granted(self._counters.sets_claimed, self._counters.sets_refused)
-        if not n_sets:
+    def _output(self) -> Found | Families | None:
+        n_records, n_items = granted(self._counters.output_claimed, self._counters.output_refused)
+        if not n_records:
             return None
         plan, read = self._plan, self._device.read
-        offsets = np.zeros(n_sets + 1, np.int64)
-        offsets[1:] = read(plan.listed_ends, n_sets)
-        counts = read(plan.listed_counts, n_sets).astype(np.int64)
-        return Found(offsets, read(plan.listed_items, n_items).view(np.int32), counts)
+        first, second = (
+            read(plan.outputs, OUTPUT_WORDS * n_records).reshape(-1, OUTPUT_WORDS).T.astype(np.int64, "C")
+        )
+        if not plan.listing:
+            return Families(first, second, np.ones_like(first))
+        return Found(np.insert(first, 0, 0), read(plan.listed_items, n_items).view(np.int32), second)
 
     def _trace(self, address: int, position: int) -> Unfit:
         path, node = [position], Node()

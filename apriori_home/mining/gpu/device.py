@@ -29,7 +29,7 @@ MIN_CUDA_VERSION = 12000
 MIN_MEMORY_BYTES = 256 << 20
 
 LARGEST_POOL_BYTES = 8 << 30
-SMALLEST_POOL_BYTES = 1 << 12
+SMALLEST_POOL_BYTES = 1 << 15
 SHARE_OF_FREE_MEMORY = 0.6
 
 
@@ -67,8 +67,9 @@ class Tuning:
     wide_branches: int = 32
     wide_quads: int = 8
     slice_quads: int = 256
-    # Rows are merged anew if the work saved is expected to be this much of the work it takes.
-    shrink_percent: int = 100
+    # Rows are merged anew if the work saved seems to be this much of the work it takes.
+    # The guess at a subtree is generous: on dense data 1600 left half the work that 100 did.
+    shrink_percent: int = 1600
 
 
 class Device:
@@ -76,6 +77,7 @@ class Device:
 
     def __init__(self, card: Card, memory_limit: int | None = None, tuning: Tuning | None = None) -> None:
         self._card, self.name, self.tuning = card, card.name, tuning or Tuning()
+        self.most_blocks = RESIDENT_BLOCKS * card.multiprocessors
         self.lock = threading.Lock()
         self._budgets = dict.fromkeys(Kernel, self.tuning.first_budget * card.multiprocessors)
         # The driver sets memory aside at a kernel's first launch, so that must come before the pool is sized.
@@ -101,7 +103,7 @@ class Device:
         plan.pool, plan.budget = self._pool, self._budgets[kernel]
         words, started = counters.words(), time.perf_counter()
         self._card.write(self._pool, words)
-        self._card.launch(kernel, min(blocks, RESIDENT_BLOCKS * self._card.multiprocessors), plan)
+        self._card.launch(kernel, min(blocks, self.most_blocks), plan)
         self._card.read(self._pool, words)
         if wanted := self.tuning.launch_seconds:
             pace = wanted / max(time.perf_counter() - started, 1e-6)

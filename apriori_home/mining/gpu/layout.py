@@ -23,6 +23,8 @@ RESIDENT_BLOCKS = 3
 QUAD_WORDS = 4
 ITEM_WORDS = 3
 TASK_WORDS = 2
+OUTPUT_WORDS = 2
+TALLY_CELLS = 2048
 # One thread expands a node of at most this size.
 LIGHT_ITEMS = 64
 LIGHT_QUADS = 16
@@ -94,8 +96,8 @@ class Counters(Record):
     scratch: U64
     too_deep: U64
     # Claims only grow, so all before the first refused one were granted.
-    sets_claimed: U64
-    sets_refused: U64
+    output_claimed: U64
+    output_refused: U64
     nodes_claimed: U64
     nodes_refused: U64
 
@@ -144,13 +146,15 @@ class Plan(Record):
     n_tasks: U32
     tiles: U32
 
-    tally: U32  # 64 bits a cell, and otherwise as on the CPU
+    # A window on the CPU's tally, with 64 bits a cell.
+    tally: U32
     tally_width: U32
+    least_fixed: U32
+    least_perfect: U32
+    outputs: U32
+    most_outputs: U32
     listed_items: U32
-    listed_ends: U32
-    listed_counts: U32
     most_listed_items: U32
-    most_listed_sets: U32
 
 
 def whole_quads(words: int) -> int:
@@ -178,6 +182,8 @@ def declarations() -> str:
         "QUAD_WORDS": QUAD_WORDS,
         "ITEM_WORDS": ITEM_WORDS,
         "TASK_WORDS": TASK_WORDS,
+        "OUTPUT_WORDS": OUTPUT_WORDS,
+        "TALLY_CELLS": TALLY_CELLS,
         "LIGHT_ITEMS": LIGHT_ITEMS,
         "LIGHT_QUADS": LIGHT_QUADS,
         "CLAIM_SHIFT": CLAIM_SHIFT,

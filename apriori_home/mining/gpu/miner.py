@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
+import numpy as np
+
 from apriori_home.errors import AprioriError
 from apriori_home.mining.classes import MAX_DEPTH
 from apriori_home.mining.found import Found
-from apriori_home.mining.gpu.descent import Descent, Unfit, room_for_roots, tally_fits, tally_shape
+from apriori_home.mining.gpu.descent import Descent, Families, Unfit, room_for_roots
 from apriori_home.mining.gpu.device import Device
 from apriori_home.mining.gpu.layout import ALL, LIGHT_ITEMS, LIGHT_QUADS, Plan
 from apriori_home.mining.gpu.roots import Root
@@ -22,7 +24,7 @@ MOST_ROOTS = 256
 class GpuMiner(Miner):
     def __init__(self, search: Search, n_items: int, longest: int, device: Device) -> None:
         super().__init__(search, n_items, longest)
-        self._device, self._longest = device, longest
+        self._device = device
         self._consume: Callable[[Found], None] | None = None
 
     @property
@@ -48,19 +50,12 @@ class GpuMiner(Miner):
                 sources.pop()
             elif searched := self._mine_without_rows(run):
                 root = Root(searched, plan)
-                if not self._fit([root], plan, room):
+                if root.n_words > room or root.longest_task > plan.longest_task:
                     sources.append(self._children(searched.prefix, range(searched.first, searched.end)))
-                elif len(batch) < MOST_ROOTS and self._fit([*batch, root], plan, room):
+                elif len(batch) < MOST_ROOTS and sum(other.n_words for other in batch) + root.n_words <= room:
                     batch.append(root)
                 else:
                     sources, batch = [*sources, self._descend(batch)], [root]
-
-    def _fit(self, roots: list[Root], plan: Plan, room: int) -> bool:
-        return (
-            roots[-1].longest_task <= plan.longest_task
-            and sum(root.n_words for root in roots) <= room
-            and bool(plan.listing or tally_fits(self._device, tally_shape(roots, plan, self._longest)))
-        )
 
     def _mine_without_rows(self, run: Branches) -> Branches | None:
         """Returns the rest of the run. A node may have no rows at all if its children cannot grow."""
@@ -76,9 +71,9 @@ class GpuMiner(Miner):
 
     def _descend(self, roots: list[Root]) -> Iterator[Branches]:
         """Mines the roots, and returns those of their children that have to become roots themselves."""
-        plan, postponed = self._plan(), []
+        postponed = []
         with self._device.lock:
-            descent = Descent(self._device, plan, roots, tally_shape(roots, plan, self._longest))
+            descent = Descent(self._device, self._plan(), roots)
             for event in descent.run():
                 if descent.too_deep:
                     self._require_depth(MAX_DEPTH + 1)
@@ -88,12 +83,13 @@ class GpuMiner(Miner):
                     postponed.append(event)
                 elif isinstance(event, Unfit):
                     self._mine_on_cpu(event)
+                elif isinstance(event, Families):
+                    np.add.at(self._tally, (event.n_fixed, event.n_perfect), event.counts)
+                    self._space.tally_height = (
+                        int(event.n_fixed.max(initial=self._space.tally_height - 1)) + 1
+                    )
                 elif event and self._consume:
                     self._consume(event)
-            if not plan.listing:
-                tally = descent.tally()
-                self._tally[: tally.shape[0], : tally.shape[1]] += tally
-                self._space.tally_height = max(self._space.tally_height, len(tally))
         return (child for root, path in postponed for child in self._children(root, path))
 
     def _mine_on_cpu(self, unfit: Unfit) -> None:

@@ -13,6 +13,7 @@ _FILES = (
     "shrinking",
     "pairs",
     "queues",
+    "tally",
     "children",
     "bitmaps",
     "lists",

@@ -1,44 +1,21 @@
 // Making the child of a node, whatever form its rows have: sorting out its items, reporting and storing it.
 
 constexpr u32 NODE_COST = 30;
-constexpr u32 NEAR_FIXED = 32;
-constexpr u32 NEAR_PERFECT = 64;
-
-// Nearly all families fall into one corner of the tally, which each block sums up by itself.
-struct NearTally {
-    u32 cells[NEAR_FIXED * NEAR_PERFECT];
-
-    DEVICE static void add_far(const Plan& plan, u32 n_fixed, u32 n_perfect, u64 families) {
-        atomicAdd(at<u64>(plan, plan.tally) + (n_fixed * plan.tally_width + n_perfect), families);
-    }
-
-    DEVICE void add(const Plan& plan, u32 n_fixed, u32 n_perfect) {
-        if (plan.target != ALL) n_perfect += n_fixed, n_fixed = 0;
-        if (n_fixed < NEAR_FIXED && n_perfect < NEAR_PERFECT)
-            atomicAdd(&cells[n_fixed * NEAR_PERFECT + n_perfect], 1u);
-        else add_far(plan, n_fixed, n_perfect, 1);
-    }
-};
 
 // What a team keeps from one child to the next.
 struct Expansion {
-    NearTally* tally;
+    Tally* tally;
     u64 n_tasks = 0;
 };
 
 template <class Team, class Job>
 DEVICE void expand(const Plan& plan, Job& job) {
-    SHARED(NearTally, tally);
-    FOR_EACH(Block, cell, NEAR_FIXED * NEAR_PERFECT) tally.cells[cell] = 0;
-    Block::sync();
+    SHARED(Tally, tally);
+    tally.clear();
     job.tally = &tally;
     serve<Team>(plan, job);
     Team::claim(&counters(plan).n_tasks, job.n_tasks);
-    Block::sync();
-    FOR_EACH(Block, cell, NEAR_FIXED * NEAR_PERFECT) {
-        if (tally.cells[cell])
-            NearTally::add_far(plan, cell / NEAR_PERFECT, cell % NEAR_PERFECT, tally.cells[cell]);
-    }
+    tally.flush(plan);
 }
 
 // Each thread of the team holds the same copy of this. Only `items` and `added` point to what they share.
@@ -122,47 +99,64 @@ struct Child {
     // Claims all the memory that the child needs, with `row_words` at `node.tids`, and then reports it.
     // False if some was refused, and then nothing was reported. The whole crew must come here.
     DEVICE bool publish(const Plan& plan, const Node& parent, u64 row_words, Expansion& expansion) {
-        if (!has_branches()) row_words = 0;
         bool stored = has_branches() || node.n_free;
-        u64 item_words = has_branches() ? (u64)node.n_items * ITEM_WORDS : 0;
-        u64 prefix_words = plan.listing ? node.n_fixed + node.n_perfect : 0;
-        u64 head_words = whole_quads(sizeof(Node) / 4 + item_words + prefix_words), room_words = 0,
-            table_words = 0;
-        if (has_branches()) {
-            node.room_quads = quads_worth_shrinking_to(plan, node, items);
-            room_words = matrix_words(node.n_items, node.room_quads);
-            if (node.end - node.first >= plan.wide_branches && node.quads >= plan.wide_quads)
-                table_words = whole_quads(pair_words(node));
-            if (room_words > plan.most_extra) room_words = 0;
-            if (table_words > plan.most_extra) table_words = 0;
-        }
+        Sizes sizes = stored ? sizes_for(plan, row_words) : Sizes{};
         Counters& all = counters(plan);
         Claim memory =
-            claim_record<Team>(stored, head_words + row_words + room_words + table_words, &all.nodes_claimed,
+            claim_record<Team>(stored, sizes.head + sizes.rows + sizes.room + sizes.pairs, &all.nodes_claimed,
                                &all.nodes_refused, plan.most_nodes, plan.node_words);
 
-        u32 length = node.n_fixed + (plan.target == ALL ? 0 : node.n_perfect + n_tail);
-        bool listed = plan.listing && reported && !memory.refused && plan.min_length <= length &&
-                      length <= plan.max_length;
-        Claim set = claim_record<Team>(listed, length, &all.sets_claimed, &all.sets_refused,
-                                       plan.most_listed_sets, plan.most_listed_items);
+        Family family(plan, node.n_fixed, node.n_perfect + n_tail);
+        u32 length = plan.target == ALL ? family.n_fixed : family.n_perfect;
+        bool sent = reported && !memory.refused &&
+                    (plan.listing ? plan.min_length <= length && length <= plan.max_length
+                                  : family.cell(plan) >= TALLY_CELLS);
+        Claim output = claim_record<Team>(sent, plan.listing ? length : 0, &all.output_claimed,
+                                          &all.output_refused, plan.most_outputs, plan.most_listed_items);
         if (memory.refused) return false;
-        if (stored && !set.refused) address = plan.nodes + memory.word;
+        if (stored && !output.refused) address = plan.nodes + memory.word;
         if (stored && Team::rank() == 0) at<u32>(plan, plan.fresh)[memory.record] = address;
-        if (set.refused) return false;
+        if (output.refused) return false;
 
         if (stored) {
-            node.items = address + sizeof(Node) / 4, node.prefix = node.items + item_words;
-            node.tids = address + head_words;
-            node.room = room_words ? node.tids + row_words : 0;
-            node.pairs = table_words ? node.tids + row_words + room_words : 0;
+            node.items = address + sizeof(Node) / 4, node.prefix = node.items + sizes.items;
+            node.tids = address + sizes.head;
+            node.room = sizes.room ? node.tids + sizes.rows : 0;
+            node.pairs = sizes.pairs ? node.tids + sizes.rows + sizes.room : 0;
             expansion.n_tasks += node.n_free + node.end - node.first;
             if (plan.listing) write_prefix(plan, parent);
         }
-        if (listed) list(plan, parent, set, length);
-        if (!plan.listing && reported && Team::rank() == 0)
-            expansion.tally->add(plan, node.n_fixed, node.n_perfect + n_tail);
+        if (sent && plan.listing) list(plan, parent, output.word);
+        if (Team::rank() != 0) return true;
+        if (sent) {
+            Output* record = at<Output>(plan, plan.outputs) + output.record;
+            *record = plan.listing ? Output{output.word + length, reported}
+                                   : Output{family.n_fixed, family.n_perfect};
+        } else if (reported && !plan.listing) {
+            atomicAdd(&expansion.tally->cells[family.cell(plan)], 1u);
+        }
         return true;
+    }
+
+    // In words. The head is the node, its items and its prefix.
+    struct Sizes {
+        u64 items, head, rows, room, pairs;
+    };
+
+    DEVICE Sizes sizes_for(const Plan& plan, u64 row_words) {
+        Sizes sizes = {};
+        if (has_branches()) {
+            sizes.items = (u64)node.n_items * ITEM_WORDS, sizes.rows = row_words;
+            node.room_quads = quads_worth_shrinking_to(plan, node, items);
+            sizes.room = matrix_words(node.n_items, node.room_quads);
+            if (node.end - node.first >= plan.wide_branches && node.quads >= plan.wide_quads)
+                sizes.pairs = whole_quads(pair_words(node));
+            if (sizes.room > plan.most_extra) sizes.room = 0;
+            if (sizes.pairs > plan.most_extra) sizes.pairs = 0;
+        }
+        sizes.head =
+            whole_quads(sizeof(Node) / 4 + sizes.items + (plan.listing ? node.n_fixed + node.n_perfect : 0));
+        return sizes;
     }
 
     // Writes the parent's sorted items and the first `count` added ones as one sorted list.
@@ -182,13 +176,10 @@ struct Child {
                     added + 1, n_added - 1);
     }
 
-    DEVICE void list(const Plan& plan, const Node& parent, Claim set, u32 length) {
+    DEVICE void list(const Plan& plan, const Node& parent, u32 start) {
         FOR_EACH(Team, index, n_tail) added[n_added + index] = items[node.n_items - n_tail + index].id;
-        write_itemset(plan, parent, at<u32>(plan, plan.listed_items + set.word),
+        write_itemset(plan, parent, at<u32>(plan, plan.listed_items + start),
                       plan.target == ALL ? 1 : n_added + n_tail);
-        if (Team::rank() != 0) return;
-        at<u32>(plan, plan.listed_ends)[set.record] = set.word + length;
-        at<u32>(plan, plan.listed_counts)[set.record] = reported;
     }
 
     // After `publish` has given it an address.

@@ -13,8 +13,13 @@ struct alignas(8) Task {
     u32 node, position;
 };
 
+// A listed set: where its items end, and its support. When counting, a family: its fixed and perfect items.
+struct alignas(8) Output {
+    u32 first, second;
+};
+
 static_assert(sizeof(Quad) == 4 * QUAD_WORDS && sizeof(Item) == 4 * ITEM_WORDS, "");
-static_assert(sizeof(Task) == 4 * TASK_WORDS, "");
+static_assert(sizeof(Task) == 4 * TASK_WORDS && sizeof(Output) == 4 * OUTPUT_WORDS, "");
 constexpr u32 QUAD_ROWS = 32 * QUAD_WORDS;
 
 DEVICE Quad operator&(Quad a, Quad b) { return {a.x & b.x, a.y & b.y, a.z & b.z, a.w & b.w}; }
