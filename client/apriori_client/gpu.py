@@ -22,9 +22,8 @@ class GpuThenCpu:
     def __init__(self, tree: SearchTree, index: int, cache: Path) -> None:
         self._tree, self._index = tree, index
         self._engine: Engine | None = None
-        os.environ["CUDA_CACHE_PATH"] = str(
-            cache
-        )  # the driver would keep compiled kernels in the home folder
+        # CuPy and the driver would each make a cache in the home folder.
+        os.environ.update(CUPY_CACHE_DIR=str(cache), CUDA_CACHE_PATH=str(cache))
 
     def count(self, classes: ClassRange) -> dict[int, int]:
         return self._ask(lambda engine: engine.count(classes))
