@@ -65,8 +65,10 @@ def resend_lost(database: Database, stock: StockFolder) -> bool:
 def _after_failure(connection: Connection, ledger: Ledger, row: Row[Any], error_mask: int) -> None:
     statuses = ledger.failed_tasks(row.name)
     causes = [words for bit, words in _ERROR_MASK.items() if error_mask & bit] or [f"error mask {error_mask}"]
-    last = f", the last with exit status {statuses[-1]}" if statuses else ""
-    reason = f"{' and '.join(causes)}{last}"
+    reason = " and ".join(causes)
+    if statuses:
+        last = f"exit status {statuses[-1]}" if statuses[-1] else "an invalid or missing result"
+        reason = f"{reason}, the last with {last}"
     if sum(status in TOO_LARGE for status in statuses) >= QUORUM:
         sql.decide(connection, name=row.name, verdict=Verdict.TOO_LARGE.value, reason=reason)
     elif row.failures + 1 >= MAX_FAILURES:
