@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import tempfile
 import threading
+from collections import Counter
 from functools import cache
 from pathlib import Path
 
@@ -52,7 +53,7 @@ class ShimCard:
         self._library = compiled(source or cuda_source())
         self._n_bytes, self._most_blocks = n_bytes, most_blocks
         self._random = random.Random(seed)
-        self.blocks = {}
+        self.blocks, self.launches = {}, Counter()
 
     def free_bytes(self):
         return self._n_bytes - sum(map(len, self.blocks.values()))
@@ -73,6 +74,7 @@ class ShimCard:
 
     def launch(self, kernel, blocks, plan):
         assert blocks >= 1
+        self.launches[kernel] += plan.first < plan.end
         seed = ctypes.c_uint64(self._random.getrandbits(64))
         with _one_launch:
             outcome = self._library.launch(
