@@ -90,8 +90,9 @@ def _to_file(case, lcm):
     def written(command, limit):
         finished, size, sets = run_command(command, limit), 0, 0
         if finished:
-            with output.open("rb") as file:
-                size, sets = output.stat().st_size, sum(not line.lstrip().startswith(b"(") for line in file)
+            # LCM writes the empty set too.
+            counted = run_command(["grep", "--count", "^[0-9]", output])
+            size, sets = output.stat().st_size, int(counted.output)
         output.unlink(missing_ok=True)
         return finished, size, sets
 
