@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 import pytest
 
 from apriori_client.bundle import build_release
+from apriori_client.main import UNDER_BOINC_WRAPPER
 from apriori_home.errors import InputError
 from apriori_home.native.levels import best_level, levels
 from grid.support import PATIENCE_SECONDS, made_baskets
@@ -69,7 +70,8 @@ def test_a_reboot_makes_it_unpack_again_only_what_was_fresh(slot, settled):
 def test_a_host_that_cannot_unpack_tells_the_volunteer_and_tries_later(slot):
     archive = next(slot.project.glob("apriori_python_*"))
     archive.write_bytes(archive.read_bytes()[:100_000])
-    slot.run(status=1)
+    slot.run(UNDER_BOINC_WRAPPER, status=1)
+    slot.run()
     assert "disk space" in (slot.folder / "boinc_temporary_exit").read_text().splitlines()[1]
     assert not [path for path in slot.project.iterdir() if path.is_dir()]
 

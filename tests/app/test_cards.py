@@ -1,6 +1,7 @@
 """Tasks that are given a card. The kernels' own source runs on the CPU."""
 
 import os
+from unittest.mock import Mock
 
 import pytest
 
@@ -21,7 +22,9 @@ def cards(slot, monkeypatch):
 
     def open_device(number):
         opened[number] = ShimCard()
-        return device.Device(opened[number])
+        ready = device.Device(opened[number])
+        opened[number].launch = Mock(wraps=opened[number].launch)
+        return ready
 
     monkeypatch.setattr(device, "open_device", open_device)
     monkeypatch.setattr(os, "environ", dict(os.environ))
@@ -41,7 +44,7 @@ def test_a_checkpoint_moves_between_the_assigned_card_and_the_cpu(slot, cards, c
     with pytest.raises(QuitError):
         run_task(quit_at_checkpoint, may_use_gpu=card_first)
     run_task(lambda *_: None, may_use_gpu=not card_first)
-    assert list(cards) == [1] and cards[1].launches.total()
+    assert list(cards) == [1] and cards[1].launch.called
     assert slot.has_true_result() and not capsys.readouterr().err
 
 

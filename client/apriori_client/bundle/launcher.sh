@@ -1,6 +1,6 @@
 #!/bin/sh
 # Unpacks the app's archives beside themselves, once for all tasks, and then becomes its Python.
-PATH=$PATH:/usr/bin:/bin
+PATH=$PATH:/usr/bin:/bin:/usr/sbin
 project=${0%/*}
 boot=boot-$(cat /proc/sys/kernel/random/boot_id 2>/dev/null || sysctl -n kern.bootsessionuuid)
 
@@ -35,7 +35,9 @@ for name in @RUNTIME@ @CODE@; do
     if ! is_whole "$project/$name.d" && ! unpack "$name"; then
         reason='apriori@home cannot unpack or start its app. It needs free disk space, tar, gzip and glibc 2.17.'
         printf '3600\n%s\nnotice\n' "$reason" >boinc_temporary_exit
-        exit 1
+        # BOINC's wrapper, which gives an argument, would take 0 to mean that the task is done.
+        [ $# -eq 0 ]
+        exit
     fi
 done
 exec "$project/@RUNTIME@.d/@PYTHON@" -I -B "$project/@CODE@.d" "$@"
