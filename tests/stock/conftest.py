@@ -15,6 +15,7 @@ from apriori_cli.stock import moving
 from apriori_client.bundle import source_hash
 from grid.conftest import cluster_folder, project  # noqa: F401
 from grid.support import wait_until
+from stock import tools
 from stock.databases import kept_database, new_database  # noqa: F401
 from stock.stand_in import StandIn, StockBench, made_release
 
@@ -73,7 +74,7 @@ def install(project, server, tmp_path, monkeypatch):  # noqa: F811
 
 @pytest.fixture
 def bench(project, server, install):  # noqa: F811
-    subprocess.run(["bin/start"], cwd=server.root, check=True)
     install()
+    tools.start(server.root)
     with open_session(project.folder, serving=True) as session:
         yield StockBench(session, server)

@@ -9,6 +9,9 @@ import sys
 from pathlib import Path
 from xml.etree import ElementTree
 
+if __name__ == "__main__":
+    sys.modules["cryptography"] = None  # PyMySQL does without it, and then loads in half the time
+
 import pymysql
 
 HOST = socket.gethostname().partition(".")[0]
