@@ -6,7 +6,7 @@ and so are all above it, whose nodes may point into it.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -159,7 +159,13 @@ class Descent:
         progressed = False
         for queue in queues:
             while queue and self._counters.nodes_refused == NEVER:
+                first = queue.first
                 finished = self._serve(queue, queue.end)
+                reached = first + self._counters.cursor
+                if finished and queue.first == first and reached < queue.end:
+                    # Or each launch would start at a task that may never fit, and pass all done since.
+                    queues.append(replace(queue, end=reached))
+                    queue.first = reached
                 yield self._output()
                 if not finished:
                     break
