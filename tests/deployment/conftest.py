@@ -1,2 +1,1 @@
-from grid.conftest import bench, cluster_folder, folder, project, site_settings  # noqa: F401
-from stock.databases import kept_database, new_database  # noqa: F401
+from grid.conftest import bench, cluster_folder, folder, kept_database, new_database, project, site_settings  # noqa: F401  # noqa: F401

@@ -6,6 +6,7 @@ from pathlib import Path
 import httpx
 import psycopg2
 import pytest
+from psycopg2.extensions import parse_dsn
 
 from apriori_cli.grid.session import create_project, open_session
 from apriori_home.store.cluster import DATABASE, USER, Cluster
@@ -26,7 +27,7 @@ cluster_folder = pytest.fixture(_reachable_folder, name="cluster_folder", scope=
 
 
 @pytest.fixture(scope="session")
-def new_database(cluster_folder):
+def kept_database(cluster_folder):
     """Makes empty databases, as an operator would have them, and returns their URLs."""
     cluster, numbers = Cluster(cluster_folder / "postgres"), itertools.count()
     cluster.create()
@@ -43,6 +44,18 @@ def new_database(cluster_folder):
 
     yield make
     cluster.release()
+
+
+@pytest.fixture
+def new_database(kept_database):
+    """Dropped after the test, or stopping the cluster would first force hundreds of files each to disk."""
+    urls = []
+    yield lambda: urls.append(kept_database()) or urls[-1]
+    for url in urls:
+        connection = psycopg2.connect(url, dbname="postgres")
+        connection.autocommit = True
+        connection.cursor().execute(f"DROP DATABASE {parse_dsn(url)['dbname']} WITH (FORCE)")
+        connection.close()
 
 
 @pytest.fixture

@@ -13,10 +13,9 @@ from pymysql.constants.CLIENT import MULTI_STATEMENTS
 from apriori_cli.grid.session import open_session
 from apriori_cli.stock import moving
 from apriori_client.bundle import source_hash
-from grid.conftest import cluster_folder, project  # noqa: F401
+from grid.conftest import cluster_folder, kept_database, new_database, project  # noqa: F401  # noqa: F401
 from grid.support import wait_until
 from stock import tools
-from stock.databases import kept_database, new_database  # noqa: F401
 from stock.stand_in import StandIn, StockBench, made_release
 
 
