@@ -13,6 +13,7 @@ import pyarrow.csv
 from sqlalchemy import Connection, Row
 
 from apriori_home.data.bridge import to_integers, to_texts
+from apriori_home.data.labels import tidy
 from apriori_home.errors import AprioriError, InputError
 from apriori_home.mining.found import Found
 from apriori_home.patterns.counts import Counts
@@ -115,8 +116,9 @@ class Job:
         return to_texts([item.label for item in items]), [item.id for item in items]
 
     def _item_ids(self, connection: Connection, items: Iterable[object]) -> list[int]:
-        labels = [str(item).strip() for item in items]
-        storable = [label.encode(errors="replace").decode().replace("\0", "") for label in labels]
+        typed = [str(item).encode(errors="replace").decode() for item in items]
+        labels = tidy(to_texts(typed)).to_pylist()
+        storable = [label.replace("\0", "") for label in labels]
         ids = {item.label: item.id for item in sql.item_ids(connection, job_id=self._id, labels=storable)}
         for label in labels:
             if label not in ids:

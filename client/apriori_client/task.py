@@ -9,7 +9,7 @@ from pathlib import Path
 from apriori_client.app import load_tree, mine
 from apriori_client.gpu import GpuThenCpu
 from apriori_client.slot import CHECKPOINT, assigned_gpu, init_field, resolve
-from apriori_home.atomic import write_atomically
+from apriori_home.atomic import remove_drafts, write_atomically
 from apriori_home.grid.framing import MalformedError
 from apriori_home.grid.protocol import DATA_FILE, RESULT_FILE, WORKUNIT_FILE
 from apriori_home.grid.result import Leaf, Result
@@ -18,9 +18,7 @@ from apriori_home.grid.workunit import Workunit
 
 def run_task(report: Callable[[float, bool], None], *, may_use_gpu: bool = True) -> None:
     """Calls `report(fraction_done, checkpointed)` after each leaf."""
-    for draft in Path().glob(".*"):  # of checkpoints that a kill cut short
-        with suppress(OSError):
-            draft.unlink()
+    remove_drafts(Path())
     data = resolve(DATA_FILE)
     workunit = Workunit.decode(resolve(WORKUNIT_FILE).read_bytes())
     tree = load_tree(workunit.assignment, data.read_bytes())
