@@ -90,12 +90,12 @@ def test_it_ends_with_the_program_that_started_it(slot, arguments):
 
 def test_under_boincs_wrapper_it_speaks_through_files(slot):
     (slot.folder / "boinc_mmap_file").unlink()
-    (slot.folder / ".draft").touch()
+    (slot.folder / ".x.apriori-draft").touch()
     slot.give(min_count=4, budget_bytes=20_000)
     slot.run(UNDER_BOINC_WRAPPER)
     fractions = [float(line) for line in (slot.folder / "fraction_done").read_text().split()]
     assert len(fractions) > 1 and fractions == sorted(fractions)
-    assert slot.has("checkpoint") and not slot.has(".draft") and slot.has_true_result()
+    assert slot.has("checkpoint") and not slot.has(".x.apriori-draft") and slot.has_true_result()
 
 
 def test_a_task_whose_card_is_unusable_succeeds_and_says_so(slot):
