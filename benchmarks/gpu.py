@@ -12,8 +12,9 @@ from pathlib import Path
 from statistics import geometric_mean
 
 import apriori_home as ah
-from apriori_home.mining.gpu.device import DeviceUnusable, open_card, open_device
+from apriori_home.mining.gpu.device import DeviceUnusable
 from apriori_home.mining.gpu.engine import GpuTree
+from apriori_home.mining.gpu.opening import open_card, open_device
 from apriori_home.mining.search import Search, Target
 from apriori_home.mining.threads import Team, usable_cores
 from apriori_home.mining.tree import BATCH_IN_MEMORY, SearchTree

@@ -63,8 +63,8 @@ class LocalRun:
     def _team(self, tree: SearchTree) -> Team:
         if self.device is not Processor.CUDA:
             return Team(tree, self.threads, self.progress)
-        from apriori_home.mining.gpu.device import open_device
         from apriori_home.mining.gpu.engine import GpuTree
+        from apriori_home.mining.gpu.opening import open_device
 
         return Team(GpuTree(tree, interruptibly(open_device), self.progress), threads=1)
 

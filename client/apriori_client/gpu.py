@@ -44,6 +44,6 @@ class GpuThenCpu:
         return question(self._tree)
 
     def _open(self) -> Engine:
-        from apriori_home.mining.gpu import device, engine
+        from apriori_home.mining.gpu import engine, opening
 
-        return engine.GpuTree(self._tree, device.open_device(self._index))
+        return engine.GpuTree(self._tree, opening.open_device(self._index))

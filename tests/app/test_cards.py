@@ -7,7 +7,7 @@ import pytest
 
 from apriori_client.task import run_task
 from apriori_home.grid.protocol import GPU_UNUSABLE
-from apriori_home.mining.gpu import device
+from apriori_home.mining.gpu import device, opening
 from gpu.shim import ShimCard
 
 
@@ -26,7 +26,7 @@ def cards(slot, monkeypatch):
         opened[number].launch = Mock(wraps=opened[number].launch)
         return ready
 
-    monkeypatch.setattr(device, "open_device", open_device)
+    monkeypatch.setattr(opening, "open_device", open_device)
     monkeypatch.setattr(os, "environ", dict(os.environ))
     monkeypatch.chdir(slot.folder)
     slot.give(min_count=4, budget_bytes=20_000)

@@ -4,8 +4,9 @@ import math
 from collections import Counter
 from functools import cache
 
-from apriori_home.mining.gpu.device import Device, DeviceUnusable, Tuning, open_card
+from apriori_home.mining.gpu.device import Device, DeviceUnusable, Tuning
 from apriori_home.mining.gpu.layout import Counters
+from apriori_home.mining.gpu.opening import open_card
 from gpu.shim import ShimCard
 
 

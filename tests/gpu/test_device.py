@@ -14,8 +14,9 @@ from apriori_cli.local import app
 from apriori_home.errors import AprioriError, InputError
 from apriori_home.mining.classes import WHOLE_SEARCH
 from apriori_home.mining.gpu.checking import require_right_answers
-from apriori_home.mining.gpu.device import DeviceUnusable, open_card, open_device
+from apriori_home.mining.gpu.device import DeviceUnusable
 from apriori_home.mining.gpu.engine import GpuTree
+from apriori_home.mining.gpu.opening import open_card, open_device
 from apriori_home.mining.gpu.source import Kernel
 from apriori_home.mining.search import Search, Target
 from apriori_home.mining.threads import Team, interruptibly
