@@ -7,5 +7,5 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
-# A shell starts background jobs with Ctrl-C ignored, and the programs that tests interrupt would inherit that.
+# A shell starts background jobs with Ctrl-C ignored, which the programs that tests interrupt would inherit.
 signal.signal(signal.SIGINT, signal.default_int_handler)

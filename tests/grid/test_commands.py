@@ -82,9 +82,12 @@ def held_in_mid_task(slots, *, checkpointed):
     return None
 
 
-def kill_in_mid_task(volunteer, slots):
+def kill_in_mid_task(run, volunteer, slots):
     """Kills the client during the long task and a golden one, and returns their names."""
     long = wait_until(lambda: held_in_mid_task(slots, checkpointed=True))
+    # Only now: a client may run its tasks in any order, and would leave none to be caught.
+    for case in GOLDEN:
+        submit_golden(run, *case)
     golden = wait_until(lambda: held_in_mid_task(slots, checkpointed=False))
     volunteer.process.kill()
     wait_until(lambda: not processes_in(slots))
@@ -101,13 +104,11 @@ def test_two_boinc_clients_without_python_find_the_golden_answers(run, folder, t
     with run.serving() as url, ExitStack() as clients:
         question = ("--min-count", LONG_COUNT["min_count"], "--target", LONG_COUNT["target"], "--count")
         run("submit", chess, *question, "--workunit-seconds", 600, "--name", "long")
-        for case in GOLDEN:
-            submit_golden(run, *case)
         plain, with_card = (run("account", "add", name).stdout.strip() for name in ("plain", "with-card"))
         clients.enter_context(volunteering(folder / "with-card", url, with_card, gpu_driver=tmp_path))
         with volunteering(folder / "plain", url, plain) as volunteer:
             assert not shutil.which("python3", path=psutil.Process(volunteer.process.pid).environ()["PATH"])
-            interrupted = kill_in_mid_task(volunteer, folder / "plain" / "slots")
+            interrupted = kill_in_mid_task(run, volunteer, folder / "plain" / "slots")
         clients.enter_context(volunteering(folder / "plain", url, plain))
         run("status", "--wait")
         assert sql(
