@@ -3,6 +3,8 @@
 import dataclasses
 import json
 import logging
+from collections.abc import Generator
+from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
@@ -55,15 +57,24 @@ def mine(
     if count:
         check_count_format(format)
     transactions = source.read(file)
-    lines_scroll_by = on_terminal(output) and not count and format is not Format.TABLE
-    with progress_bar(not lines_scroll_by) as progress:
-        run = LocalRun(transactions, question, engine.algorithm, engine.threads, progress, engine.device)
-        if count:
-            write_counts(Counts(run.count()), output, format)
-            return
-        labels, n_baskets = transactions.labels, len(transactions)
-        batches = run.stream(room_for(transactions, output, format))
-        n_sets = write_itemsets((Itemsets(found, labels, n_baskets) for found in batches), output, format)
+    run = LocalRun(transactions, question, engine.algorithm, engine.threads, device=engine.device)
+    if count:
+        with progress_bar(wanted=True) as progress:
+            counts = Counts(dataclasses.replace(run, progress=progress).count())
+        write_counts(counts, output, format)
+        return
+
+    def itemsets() -> Generator[Itemsets, None, None]:
+        """The bar is gone once the last set is found, and so before a table is printed."""
+        lines_scroll_by = on_terminal(output) and format is not Format.TABLE
+        with progress_bar(wanted=not lines_scroll_by) as progress:
+            for found in dataclasses.replace(run, progress=progress).stream(
+                room_for(transactions, output, format)
+            ):
+                yield Itemsets(found, transactions.labels, len(transactions))
+
+    with closing(itemsets()) as batches:
+        n_sets = write_itemsets(batches, output, format)
     if output or not n_sets:
         place = f" Wrote {output}." if output else ""
         logging.getLogger("apriori_home").info("Found %s itemsets.%s", f"{n_sets:,}", place)
