@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from apriori_home.arrays import offsets_of
 from apriori_home.grid.framing import Unpacker, integer, narrowest, pack, require
 from apriori_home.mining.rows import MAX_BASKETS, Rows
 
@@ -32,7 +33,7 @@ def decode_rows(content: bytes) -> Rows:
     n_items = integer(file.header.get("items"), 0, _MAX_ITEMS)
     lengths = file.array(n_items, n_rows)
     weights = file.array(integer(file.header.get("heaviest"), 1, MAX_BASKETS), n_rows).astype(np.int32)
-    offsets = np.concatenate([np.zeros(1, np.int64), np.cumsum(lengths, dtype=np.int64)])
+    offsets = offsets_of(lengths.astype(np.int64))
     items = file.array(n_items - 1, int(offsets[-1])).astype(np.int32)
     file.finish()
     require(weights.all() and weights.sum(dtype=np.int64) <= MAX_BASKETS, "a weight in it is out of range")

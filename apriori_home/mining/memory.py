@@ -48,13 +48,9 @@ class Blocks(Serving):
     """An arena and the memory behind it."""
 
     def __init__(self) -> None:
-        self._anchor = np.zeros(2, np.int64)
         self._blocks: dict[int, Int64Array] = {}
-        self.arena = Arena(add_block=self._address_of(self._add_block))
-        self.clear()
-
-    def clear(self) -> None:
-        self.arena.update(top=self._anchor, limit=self._anchor)
+        anchor = np.zeros(2, np.int64)  # the link to the first block
+        self.arena = Arena(top=anchor, limit=anchor, add_block=self._address_of(self._add_block))
 
     def _add_block(self, size: int) -> None:
         """Takes the place of the block that followed the current one, which was too small."""
@@ -67,7 +63,7 @@ class Blocks(Serving):
 
 
 class Output(Serving):
-    """Buffers for listed sets. They double up to `batch_items`, and each filled stretch goes to `consume`."""
+    """Buffers for listed sets. They grow up to `batch_items`, and each filled stretch goes to `consume`."""
 
     def __init__(self, space: Workspace, consume: Callable[[Found], None], batch_items: int) -> None:
         self._space, self._consume, self._largest = space, consume, batch_items

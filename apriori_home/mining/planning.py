@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from apriori_home.errors import TooLargeError
 from apriori_home.mining.classes import WHOLE_SEARCH
@@ -14,9 +13,6 @@ from apriori_home.mining.splitter import estimate
 from apriori_home.mining.threads import Batch, interruptibly
 from apriori_home.mining.tree import SearchTree
 from apriori_home.wording import rough_number, rough_size
-
-if TYPE_CHECKING:
-    from apriori_home.data.transactions import Transactions
 
 # Figures saturate here; such an answer fits nowhere anyway.
 ASTRONOMICAL = 10**100
@@ -81,7 +77,7 @@ def _count_within(tree: SearchTree, effort: float) -> Size | None:
     )
 
 
-def require_room(rows: Rows, tree: SearchTree, room: Room, effort: float = 0.005) -> None:
+def require_room(rows: Rows, tree: SearchTree, room: Room, effort: float) -> None:
     """Refuses an answer that will not fit. Estimates err, so a near miss is let through."""
     size = measure(tree, effort)
     if not size.exact and room.share_taken_by(size) > 0.1:
@@ -92,16 +88,8 @@ def require_room(rows: Rows, tree: SearchTree, room: Room, effort: float = 0.005
         raise _refusal(rows, tree.search, room, amount)
 
 
-def refuse_if_too_large(
-    transactions: "Transactions",
-    search: Search,
-    room_bytes: float,
-    place: str,
-    bytes_per_set: float,
-    bytes_per_item: float,
-) -> None:
-    tree = interruptibly(lambda: SearchTree(transactions.rows, search))
-    require_room(transactions.rows, tree, Room(room_bytes, place, bytes_per_set, bytes_per_item), effort=0.2)
+def refuse_if_too_large(rows: Rows, search: Search, room: Room) -> None:
+    require_room(rows, interruptibly(lambda: SearchTree(rows, search)), room, effort=0.2)
 
 
 def within_room(batches: Iterator[Batch], rows: Rows, tree: SearchTree, room: Room) -> Iterator[Batch]:

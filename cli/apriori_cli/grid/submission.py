@@ -9,7 +9,7 @@ from apriori_home.data.transactions import Transactions
 from apriori_home.errors import AprioriError
 from apriori_home.grid.apps import Release
 from apriori_home.grid.protocol import LOOPBACK_HOSTS
-from apriori_home.mining.planning import refuse_if_too_large
+from apriori_home.mining.planning import Room, refuse_if_too_large
 from apriori_home.mining.question import Question
 from apriori_home.store.partitions import BYTES_PER_ITEM, BYTES_PER_SET, LARGEST_TABLE_BYTES
 from apriori_home.wording import rough_duration, rough_number
@@ -22,9 +22,8 @@ def submit_job(session: Session, transactions: Transactions, question: Question,
     if keep_top is not None:
         order = replace(order, listing=True)
     if order.listing:
-        refuse_if_too_large(
-            transactions, search, _room(session), "for the database", BYTES_PER_SET, BYTES_PER_ITEM
-        )
+        room = Room(_room(session), "for the database", BYTES_PER_SET, BYTES_PER_ITEM)
+        refuse_if_too_large(transactions.rows, search, room)
     query = Query(transactions, search, question.describe(), keep_top)
     receipt = submit(session.database, session.grid, _app_version(session), query, order)
     workunits = (
