@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from apriori_home.patterns.counts import Counts as Counts
     from apriori_home.patterns.itemsets import Itemsets as Itemsets
     from apriori_home.rules.rules import Rules as Rules
-    from apriori_home.store.results import connect as connect
+    from apriori_home.store.results.api import connect as connect
     from apriori_home.stream.api import Stream as Stream
 
 _HOMES = {
@@ -27,7 +27,7 @@ _HOMES = {
     "Stream": "stream.api",
     "TooLargeError": "errors",
     "Transactions": "data.transactions",
-    "connect": "store.results",
+    "connect": "store.results.api",
     "count": "api",
     "mine": "api",
     "plan": "api",

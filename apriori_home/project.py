@@ -9,9 +9,9 @@ from pathlib import Path
 
 from apriori_home.atomic import write_atomically
 from apriori_home.errors import InputError
-from apriori_home.store.cluster import Cluster
-from apriori_home.store.database import Database
-from apriori_home.store.schema import check_schema, install_schema
+from apriori_home.store.postgres.cluster import Cluster
+from apriori_home.store.postgres.database import Database
+from apriori_home.store.postgres.schema import check_schema, install_schema
 
 _SETTINGS = "project.json"
 _PRIVATE_FOLDERS = ("download", "keys", "upload")

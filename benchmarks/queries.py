@@ -18,8 +18,8 @@ from apriori_client import app
 from apriori_home.grid.interface import Outcome, Verdict
 from apriori_home.mining.question import Question
 from apriori_home.mining.reduction import item_counts
-from apriori_home.store.database import copy
-from apriori_home.store.results import Results
+from apriori_home.store.postgres.database import copy
+from apriori_home.store.results.api import Results
 from apriori_workgen.generating import Generator
 from apriori_workgen.submitting import Order, Query, submit
 from benchmarks.measuring import peak_bytes

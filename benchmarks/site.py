@@ -9,8 +9,8 @@ import httpx
 
 import apriori_home as ah
 from apriori_cli.grid.session import create_project, open_session
-from apriori_home.store.jobs import set_published
-from apriori_home.store.results import Results
+from apriori_home.store.jobs.lifecycle import set_published
+from apriori_home.store.results.api import Results
 from apriori_server.listening import listening
 from apriori_server.settings import Settings
 from apriori_server.site.analysis.limits import DEEPEST_ROW

@@ -1,1 +1,1 @@
-"""The PostgreSQL schema, its migrations and the queries that analysts run."""
+"""A project's database: `postgres` reaches it, `jobs` writes to it and `results` reads from it."""

@@ -9,10 +9,10 @@ from importlib.metadata import version
 from typing import Any
 
 from apriori_home.errors import AprioriError, InputError
-from apriori_home.store.database import Database
-from apriori_home.store.jobs import find_job, sql
-from apriori_home.store.results import Results
-from apriori_home.store.verification import verification
+from apriori_home.store.jobs.lifecycle import find_job, sql
+from apriori_home.store.jobs.verification import verification
+from apriori_home.store.postgres.database import Database
+from apriori_home.store.results.api import Results
 
 
 def manifest(database: Database, name: str) -> dict[str, Any]:

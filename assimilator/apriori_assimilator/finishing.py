@@ -8,10 +8,10 @@ from sqlalchemy import Connection, Row
 
 from apriori_home.grid.interface import Grid
 from apriori_home.mining.classes import WHOLE_SEARCH, ClassRange
-from apriori_home.store import partitions
-from apriori_home.store.database import Database
-from apriori_home.store.jobs import JobState, end_job, fail_job
-from apriori_home.store.queries import Queries
+from apriori_home.store.jobs import partitions
+from apriori_home.store.jobs.lifecycle import JobState, end_job, fail_job
+from apriori_home.store.postgres.database import Database
+from apriori_home.store.postgres.queries import Queries
 
 logger = logging.getLogger(__name__)
 sql = Queries("apriori_assimilator")

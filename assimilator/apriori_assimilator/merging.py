@@ -11,10 +11,10 @@ from sqlalchemy import Connection
 from apriori_home.grid.framing import Numbers
 from apriori_home.grid.interface import Grid, Outcome, Source, Verdict
 from apriori_home.grid.result import Block, Result, sets_by_length
-from apriori_home.store import partitions
-from apriori_home.store.database import Database
-from apriori_home.store.jobs import fail_job, hold_running_jobs, queue_range
-from apriori_home.store.queries import Queries
+from apriori_home.store.jobs import partitions
+from apriori_home.store.jobs.lifecycle import fail_job, hold_running_jobs, queue_range
+from apriori_home.store.postgres.database import Database
+from apriori_home.store.postgres.queries import Queries
 
 logger = logging.getLogger(__name__)
 sql = Queries("apriori_assimilator")

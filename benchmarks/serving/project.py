@@ -15,10 +15,10 @@ from unittest.mock import patch
 import psutil
 
 import apriori_home as ah
+from apriori_cli.grid.jobs.submission import submit_job
 from apriori_cli.grid.session import create_project, open_session
-from apriori_cli.grid.submission import submit_job
 from apriori_home.mining.question import Question
-from apriori_home.store.results import Results
+from apriori_home.store.results.api import Results
 from apriori_server.accounts import add_account
 from apriori_workgen import generating
 from apriori_workgen.submitting import Order

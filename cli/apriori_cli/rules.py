@@ -107,7 +107,7 @@ def rules(
 
         from apriori_cli.grid.session import stopping_in_order
         from apriori_home.rules.finding import RuleFinder
-        from apriori_home.store.results import connect
+        from apriori_home.store.results.api import connect
 
         with stopping_in_order(), connect(project) as results:
             mined = results.job(job)

@@ -10,8 +10,8 @@ from sqlalchemy import Connection, Row
 
 from apriori_home.atomic import write_atomically
 from apriori_home.errors import InputError
-from apriori_home.store.queries import Queries
-from apriori_home.store.revoking import shut_out
+from apriori_home.store.jobs.revoking import shut_out
+from apriori_home.store.postgres.queries import Queries
 from apriori_server.roles import Role
 
 sql = Queries("apriori_server", "accounts.sql")

@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import Connection, Row
 
 from apriori_home.errors import InputError
-from apriori_home.store.queries import Queries
+from apriori_home.store.postgres.queries import Queries
 from apriori_server.accounts import find_person, hash_key, new_key
 from apriori_server.roles import Role
 

@@ -20,8 +20,8 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from apriori_home.project import Project
-from apriori_home.store.database import Database, DatabaseUnavailableError
-from apriori_home.store.queries import Queries
+from apriori_home.store.postgres.database import Database, DatabaseUnavailableError
+from apriori_home.store.postgres.queries import Queries
 from apriori_server.accounts import hash_key
 
 sql = Queries("apriori_server", "monitoring.sql")

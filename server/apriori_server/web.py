@@ -7,7 +7,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import PlainTextResponse, Response
 
 from apriori_home.project import Project
-from apriori_home.store.database import Database, DatabaseUnavailableError
+from apriori_home.store.postgres.database import Database, DatabaseUnavailableError
 from apriori_server.builtin.attaching import Attaching
 from apriori_server.builtin.traffic import Traffic
 from apriori_server.monitoring import Monitor

@@ -10,13 +10,18 @@ import psutil
 # Forking a process that has imported everything spares each restart a second.
 _FORKS = multiprocessing.get_context("forkserver")
 _FORKS.set_forkserver_preload(
-    ["apriori_cli.main", "apriori_cli.grid.serving", "apriori_cli.grid.working", "scipy.sparse"]
+    [
+        "apriori_cli.main",
+        "apriori_cli.grid.running.serving",
+        "apriori_cli.grid.running.working",
+        "scipy.sparse",
+    ]
 )
 
 
 def _run(arguments, log):
     from apriori_cli import main
-    from apriori_cli.grid import loops
+    from apriori_cli.grid.running import loops
     from apriori_client import worker
     from apriori_server.builtin import dispatching, scheduler
 

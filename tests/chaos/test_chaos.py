@@ -15,7 +15,7 @@ import pytest
 import apriori_home as ah
 from apriori_cli.grid.session import create_project, open_session
 from apriori_home.errors import AprioriError
-from apriori_home.store.jobs import delete_job
+from apriori_home.store.jobs.lifecycle import delete_job
 from chaos.hosts import Volunteer
 from chaos.processes import Command, Postgres, free_port
 from grid.support import PATIENCE_SECONDS, Bench, wait_until

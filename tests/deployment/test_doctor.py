@@ -82,7 +82,7 @@ def test_app_files_that_hosts_would_refuse(published):
 
 
 def test_a_job_that_only_work_can_do(bench, monkeypatch):
-    monkeypatch.setattr("apriori_cli.grid.submission.build_release", lambda: Release(source_hash(), ()))
+    monkeypatch.setattr("apriori_cli.grid.jobs.submission.build_release", lambda: Release(source_hash(), ()))
     assert verdict(bench.project, "app versions").startswith("warning the installed version is not published")
     bench.submit()
     assert "FAILED running jobs need release 100" in verdict(bench.project, "app versions")

@@ -8,7 +8,7 @@ import pytest
 from psycopg2.extensions import parse_dsn
 
 from apriori_cli.grid.session import create_project, open_session
-from apriori_home.store.cluster import DATABASE, USER, Cluster
+from apriori_home.store.postgres.cluster import DATABASE, USER, Cluster
 from apriori_server.settings import Settings
 from grid.support import Bench, Commands, site_of
 

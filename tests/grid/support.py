@@ -17,7 +17,7 @@ import psutil
 import apriori_home as ah
 from apriori_assimilator.finishing import finish_next
 from apriori_assimilator.merging import Assimilator
-from apriori_cli.grid.submission import submit_job
+from apriori_cli.grid.jobs.submission import submit_job
 from apriori_client import app
 from apriori_client.bundle import build_release
 from apriori_home.grid.apps import Release
@@ -26,8 +26,8 @@ from apriori_home.grid.protocol import WORKER_PLATFORM, element, to_xml
 from apriori_home.grid.workunit import Assignment, Workunit
 from apriori_home.mining.classes import WHOLE_SEARCH
 from apriori_home.mining.question import Question
-from apriori_home.store.jobs import cancel_job
-from apriori_home.store.results import Results
+from apriori_home.store.jobs.lifecycle import cancel_job
+from apriori_home.store.results.api import Results
 from apriori_server.accounts import add_account
 from apriori_server.builtin.housekeeping import remove_needless_files, watch_tasks
 from apriori_server.listening import listening

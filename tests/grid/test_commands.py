@@ -12,7 +12,7 @@ import psutil
 import pytest
 
 import apriori_home as ah
-from apriori_cli.grid.volunteers import volunteering
+from apriori_cli.grid.demo.volunteers import volunteering
 from apriori_home.grid.apps import CUDA, LINUX
 from apriori_home.grid.releases import write_release
 from apriori_home.project import Project

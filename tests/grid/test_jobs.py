@@ -9,8 +9,8 @@ import apriori_home as ah
 from apriori_assimilator import merging
 from apriori_home.errors import AprioriError, InputError, TooLargeError
 from apriori_home.grid.protocol import WORKER_PLATFORM, Exit
-from apriori_home.store import copying
-from apriori_home.store.jobs import delete_job
+from apriori_home.store.jobs.lifecycle import delete_job
+from apriori_home.store.postgres import copying
 from apriori_workgen import generating, submitting
 from grid.support import BASKETS, made_baskets, mined_locally
 

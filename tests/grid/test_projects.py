@@ -10,7 +10,7 @@ import pytest
 import apriori_home as ah
 from apriori_home.errors import AprioriError, InputError
 from apriori_home.project import Project
-from apriori_home.store.database import DatabaseUnavailableError
+from apriori_home.store.postgres.database import DatabaseUnavailableError
 from grid.support import is_gone, processes_in, rows, wait_until
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from apriori_cli.grid import submission
+from apriori_cli.grid.jobs import submission
 from apriori_client.bundle import build_release
 from apriori_home.errors import AprioriError
 from apriori_home.grid.apps import CUDA, LINUX, WINDOWS, AppFile

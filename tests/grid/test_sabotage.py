@@ -18,7 +18,7 @@ from apriori_home.mining.classes import MAX_DEPTH, WHOLE_SEARCH, ClassRange
 from apriori_home.mining.rows import Rows
 from apriori_home.mining.search import Search
 from apriori_home.mining.splitter import DEEPEST_CUT
-from apriori_home.store.jobs import queue_range
+from apriori_home.store.jobs.lifecycle import queue_range
 from apriori_server.accounts import restore_account
 from apriori_server.builtin import contact
 from apriori_validator import auditing, convicting, recounting

@@ -6,8 +6,9 @@ from dataclasses import replace
 from alembic import command
 from alembic.config import Config
 
-from apriori_home.store import partitions, schema
-from apriori_home.store.database import INTERNAL_SCHEMA, Database, copy
+from apriori_home.store.jobs import partitions
+from apriori_home.store.postgres import schema
+from apriori_home.store.postgres.database import INTERNAL_SCHEMA, Database, copy
 from grid.support import Bench, rows, site_of
 from grid.test_trust import assert_right
 

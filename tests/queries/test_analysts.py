@@ -10,8 +10,8 @@ from psycopg2.errors import InsufficientPrivilege
 import apriori_home as ah
 from apriori_home.errors import AprioriError, InputError
 from apriori_home.project import Project
-from apriori_home.store import analysts
-from apriori_home.store.database import Database
+from apriori_home.store.postgres import analysts
+from apriori_home.store.postgres.database import Database
 from grid.support import BASKETS, mined_locally, rows
 
 FORBIDDEN = [

@@ -8,7 +8,7 @@ import pytest
 from sqlalchemy.exc import DBAPIError
 
 from apriori_home.errors import InputError
-from apriori_home.store import reading
+from apriori_home.store.results import reading
 from grid.support import BASKETS, made_baskets, mined_locally
 
 # Enough sets for several bands; the long baskets make most of their counts tie.

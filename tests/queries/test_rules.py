@@ -7,7 +7,7 @@ import pytest
 import apriori_home as ah
 from apriori_home.errors import InputError
 from apriori_home.rules.options import Measure
-from apriori_home.store.jobs import delete_job
+from apriori_home.store.jobs.lifecycle import delete_job
 from grid.support import made_baskets
 
 # The bag in every basket and the twin of i1 give undefined and infinite measures.
@@ -107,7 +107,7 @@ def test_saving_replaces_all_or_nothing(bench, mined, monkeypatch):
         assert "save-rules job" in plain.notices[0]
     before = job.save_rules(min_confidence=0.5)
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr("apriori_home.store.saving_rules._append", lambda *_: 1 / 0)
+        patch.setattr("apriori_home.store.results.saving_rules._append", lambda *_: 1 / 0)
         job.save_rules(min_confidence=0.9)
     with job._reader.transaction() as (earlier_reader, _):
         assert job.save_rules(min_confidence="90%", limit=7) == 7
@@ -137,7 +137,7 @@ def test_slips_are_named_and_cost_no_saved_rule(mined, caplog):
 
 
 def test_a_job_without_its_data_says_so(bench, mined, monkeypatch):
-    monkeypatch.setattr("apriori_home.store.data_files.PART_BYTES", 50)
+    monkeypatch.setattr("apriori_home.store.jobs.data_files.PART_BYTES", 50)
     whole, maximal = (
         mined("all", BASKETS, min_count=8),
         mined("maximal", BASKETS, min_count=8, target="maximal"),

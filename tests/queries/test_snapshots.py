@@ -7,8 +7,8 @@ from pyarrow import parquet
 
 from apriori_home.arrays import offsets_of
 from apriori_home.errors import InputError
-from apriori_home.store.jobs import delete_job
-from apriori_home.store.snapshots import save_snapshot
+from apriori_home.store.jobs.lifecycle import delete_job
+from apriori_home.store.jobs.snapshots import save_snapshot
 
 LABELS = ['tea, "green"', "unused", "jam", "\\."]
 SETS = {(0,): 6e9 + 0.5, (2, 0): 0.25, (3,): 2.75}

@@ -1,9 +1,9 @@
 from alembic import command
 from alembic.config import Config
 
-from apriori_home.store import schema
-from apriori_home.store.database import INTERNAL_SCHEMA, Database
-from apriori_home.store.results import Results
+from apriori_home.store.postgres import schema
+from apriori_home.store.postgres.database import INTERNAL_SCHEMA, Database
+from apriori_home.store.results.api import Results
 from grid.support import rows
 
 OLD_JOB = """

@@ -5,7 +5,7 @@ import re
 import pytest
 from starlette.routing import Route
 
-from apriori_home.store.jobs import set_published
+from apriori_home.store.jobs.lifecycle import set_published
 from apriori_server.settings import Settings
 from apriori_server.site.routes import ROUTES
 from apriori_server.site.security import MAX_FORM_BYTES

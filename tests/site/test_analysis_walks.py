@@ -5,8 +5,8 @@ import json
 from playwright.sync_api import expect
 
 import apriori_home as ah
-from apriori_home.store.jobs import set_published
-from apriori_home.store.revoking import reopen_job
+from apriori_home.store.jobs.lifecycle import set_published
+from apriori_home.store.jobs.revoking import reopen_job
 from browsing import HTML, overflows
 from grid.support import PATIENCE_SECONDS, Commands
 

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from apriori_home.mining.classes import PAST_LAST
-from apriori_home.store.jobs import find_job
+from apriori_home.store.jobs.lifecycle import find_job
 from apriori_server.site import search_space
 from apriori_server.site.progress import progress
 

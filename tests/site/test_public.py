@@ -4,7 +4,7 @@ import gzip
 
 import pytest
 
-from apriori_home.store.database import DatabaseUnavailableError
+from apriori_home.store.postgres.database import DatabaseUnavailableError
 from apriori_server.settings import Settings
 from apriori_server.site.cache import Cache
 from browsing import HTML, send, xml

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from apriori_home.store.jobs import fail_job, find_job
+from apriori_home.store.jobs.lifecycle import fail_job, find_job
 from apriori_server.settings import Settings
 from browsing import HTML, PASSWORD, invitation, overflows
 from grid import lies

@@ -17,8 +17,8 @@ from apriori_home.grid.interface import DataLostError, Grid, Outcome, Verdict, n
 from apriori_home.grid.result import Leaf, Result, sets_by_length
 from apriori_home.grid.workunit import Assignment, Workunit
 from apriori_home.mining.classes import ClassRange
-from apriori_home.store.jobs import hold_running_jobs
-from apriori_home.store.queries import Queries
+from apriori_home.store.jobs.lifecycle import hold_running_jobs
+from apriori_home.store.postgres.queries import Queries
 from apriori_validator.convicting import convict
 from apriori_validator.recounting import Recounter
 from apriori_validator.tallying import new_seed, tally

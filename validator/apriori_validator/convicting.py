@@ -7,11 +7,11 @@ from typing import Any
 from sqlalchemy import Connection, Row
 
 from apriori_home.mining.classes import ClassRange
-from apriori_home.store import partitions
-from apriori_home.store.database import Database
-from apriori_home.store.jobs import queue_range
-from apriori_home.store.queries import Queries
-from apriori_home.store.revoking import reopen_job, shut_out
+from apriori_home.store.jobs import partitions
+from apriori_home.store.jobs.lifecycle import queue_range
+from apriori_home.store.jobs.revoking import reopen_job, shut_out
+from apriori_home.store.postgres.database import Database
+from apriori_home.store.postgres.queries import Queries
 
 logger = logging.getLogger(__name__)
 sql = Queries("apriori_validator")

@@ -18,7 +18,7 @@ from apriori_home.mining.classes import ClassRange
 from apriori_home.mining.splitter import estimate
 from apriori_home.mining.tree import SearchTree
 from apriori_home.project import Project
-from apriori_home.store.queries import Queries
+from apriori_home.store.postgres.queries import Queries
 from apriori_validator.checking import check_result, digest
 from apriori_validator.recounting import Recounter
 from apriori_validator.tallying import new_seed, tally

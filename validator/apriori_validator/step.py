@@ -11,8 +11,8 @@ from sqlalchemy import Connection, Row
 
 from apriori_home.grid.interface import Grid, Verdict
 from apriori_home.project import Project
-from apriori_home.store.database import Database
-from apriori_home.store.queries import Queries
+from apriori_home.store.postgres.database import Database
+from apriori_home.store.postgres.queries import Queries
 from apriori_validator.convicting import convict
 from apriori_validator.examining import Examiner, Finding
 from apriori_validator.quorum import Decision, Replica, barred, decide

@@ -14,9 +14,9 @@ from apriori_home.grid.workunit import Assignment, Workunit
 from apriori_home.mining.classes import ClassRange, Path
 from apriori_home.mining.splitter import Piece, bisect, split
 from apriori_home.mining.tree import SearchTree
-from apriori_home.store.database import Database
-from apriori_home.store.jobs import fail_job, hold_running_jobs, queue_range
-from apriori_home.store.queries import Queries
+from apriori_home.store.jobs.lifecycle import fail_job, hold_running_jobs, queue_range
+from apriori_home.store.postgres.database import Database
+from apriori_home.store.postgres.queries import Queries
 
 sql = Queries("apriori_workgen")
 

@@ -29,12 +29,12 @@ from apriori_home.mining.search import Search
 from apriori_home.mining.splitter import estimate, split
 from apriori_home.mining.threads import interruptibly
 from apriori_home.mining.tree import SearchTree
-from apriori_home.store import partitions
-from apriori_home.store.copying import check_storable
-from apriori_home.store.data_files import store_data_file
-from apriori_home.store.database import Database, copy
-from apriori_home.store.jobs import check_job_name, queue_range
-from apriori_home.store.queries import Queries
+from apriori_home.store.jobs import partitions
+from apriori_home.store.jobs.data_files import store_data_file
+from apriori_home.store.jobs.lifecycle import check_job_name, queue_range
+from apriori_home.store.postgres.copying import check_storable
+from apriori_home.store.postgres.database import Database, copy
+from apriori_home.store.postgres.queries import Queries
 from apriori_workgen.generating import BATCH_WORKUNITS, Generator, probing_effort
 from apriori_workgen.provenance import provenance
 from apriori_workgen.scrambling import Scrambled, scramble

@@ -8,7 +8,7 @@ from apriori_cli.grid.session import Session
 from apriori_home.errors import AprioriError
 from apriori_home.grid.protocol import DOWNLOAD_PATH
 from apriori_home.project import Project
-from apriori_home.store.queries import Queries
+from apriori_home.store.postgres.queries import Queries
 from apriori_server import signing
 
 sql = Queries("apriori_server.builtin")

@@ -10,7 +10,7 @@ from apriori_cli.doctor.findings import Finding, Findings, Level
 from apriori_cli.grid.session import Session, open_session
 from apriori_home.errors import AprioriError
 from apriori_home.project import Project
-from apriori_home.store.health import describe_database
+from apriori_home.store.postgres.health import describe_database
 from apriori_server.settings import Settings
 from apriori_server.stock.folder import StockFolder
 

@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
+from apriori_cli.grid.commands.project import PANEL
 from apriori_cli.grid.options import DEFAULT_PROJECT, ProjectFolder
-from apriori_cli.grid.project_commands import PANEL
 
 app = typer.Typer()
 

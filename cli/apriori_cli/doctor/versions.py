@@ -5,7 +5,7 @@ from collections.abc import Callable
 from apriori_cli.doctor.findings import Finding, Findings, Level
 from apriori_cli.grid.session import Session
 from apriori_client.bundle import source_hash
-from apriori_home.store.jobs import releases_in_use
+from apriori_home.store.jobs.lifecycle import releases_in_use
 
 
 def check_versions(session: Session, versions_of: Callable[[int], list[str]]) -> Findings:

@@ -1,1 +1,1 @@
-"""The grid's commands. Modules named *_command(s) load at every start, so they import the rest late."""
+"""What the commands on a project do, and their hold on it."""

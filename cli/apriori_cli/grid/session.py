@@ -9,8 +9,8 @@ from pathlib import Path
 
 from apriori_home.errors import AprioriError
 from apriori_home.project import Project
-from apriori_home.store.database import Database
-from apriori_home.store.jobs import SERVER, Status, statuses
+from apriori_home.store.jobs.lifecycle import SERVER, Status, statuses
+from apriori_home.store.postgres.database import Database
 from apriori_server.builtin.grid import BuiltinGrid
 from apriori_server.grids import grid_of
 from apriori_server.stock.grid import StockGrid

@@ -7,7 +7,7 @@ from apriori_cli.grid.session import Session, say
 from apriori_client.bundle import build_release, source_hash
 from apriori_home.errors import AprioriError, InputError
 from apriori_home.grid.framing import MAX_HEADER_BYTES
-from apriori_home.store.jobs import JobState, is_served
+from apriori_home.store.jobs.lifecycle import JobState, is_served
 from apriori_server.stock import installing
 from apriori_server.stock.grid import StockGrid
 from apriori_workgen.submitting import OUTPUT_BUDGET_BYTES

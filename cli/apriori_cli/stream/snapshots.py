@@ -6,9 +6,9 @@ from pathlib import Path
 
 from apriori_home.errors import InputError
 from apriori_home.project import Project
-from apriori_home.store.jobs import check_job_name
-from apriori_home.store.results import Results
-from apriori_home.store.snapshots import save_snapshot
+from apriori_home.store.jobs.lifecycle import check_job_name
+from apriori_home.store.jobs.snapshots import save_snapshot
+from apriori_home.store.results.api import Results
 from apriori_home.stream.estimates import Estimates
 from apriori_home.stream.report import Report
 

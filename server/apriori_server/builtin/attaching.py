@@ -10,8 +10,8 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from apriori_home.grid.protocol import element
-from apriori_home.store.database import Database
-from apriori_home.store.queries import Queries
+from apriori_home.store.postgres.database import Database
+from apriori_home.store.postgres.queries import Queries
 from apriori_server import accounts
 from apriori_server.builtin.replies import PROJECT_NAME, xml_response
 from apriori_server.settings import Settings

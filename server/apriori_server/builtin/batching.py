@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Generic, TypeVar
 
-from apriori_home.store.database import DatabaseUnavailableError
+from apriori_home.store.postgres.database import DatabaseUnavailableError
 
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")

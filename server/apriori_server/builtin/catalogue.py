@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import Connection, Row
 
 from apriori_home.grid.workunit import Assignment
-from apriori_home.store.queries import Queries
+from apriori_home.store.postgres.queries import Queries
 
 sql = Queries("apriori_server.builtin", "scheduler.sql")
 

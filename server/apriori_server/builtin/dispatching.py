@@ -14,8 +14,8 @@ from sqlalchemy import Connection, Row
 
 from apriori_home.grid.apps import CUDA
 from apriori_home.grid.protocol import WORKER_LEASE_SECONDS
-from apriori_home.store.database import Database
-from apriori_home.store.queries import Queries
+from apriori_home.store.postgres.database import Database
+from apriori_home.store.postgres.queries import Queries
 from apriori_server.accounts import hash_key, new_key
 from apriori_server.builtin.catalogue import Job, Shelf
 from apriori_server.builtin.contact import Contact, Request

@@ -7,8 +7,8 @@ from typing import Any
 
 from sqlalchemy import Row
 
-from apriori_home.store.database import Database
-from apriori_home.store.queries import Queries
+from apriori_home.store.postgres.database import Database
+from apriori_home.store.postgres.queries import Queries
 from apriori_server.builtin.contact import SAFE_NAME
 
 sql = Queries("apriori_server.builtin", "transfers.sql")

@@ -12,7 +12,7 @@ from apriori_home.grid.apps import Release
 from apriori_home.grid.interface import QUORUM, Outcome, Verdict
 from apriori_home.grid.workunit import Workunit
 from apriori_home.project import Project
-from apriori_home.store.queries import Queries
+from apriori_home.store.postgres.queries import Queries
 from apriori_home.wording import rough_duration
 from apriori_server import signing
 from apriori_server.accounts import operator_key

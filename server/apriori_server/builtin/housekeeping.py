@@ -4,8 +4,8 @@ import time
 from contextlib import suppress
 
 from apriori_home.project import Project
-from apriori_home.store.database import Database
-from apriori_home.store.queries import Queries
+from apriori_home.store.postgres.database import Database
+from apriori_home.store.postgres.queries import Queries
 
 sql = Queries("apriori_server.builtin")
 

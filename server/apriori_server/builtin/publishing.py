@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 
 from apriori_home.errors import InputError
 from apriori_home.grid.apps import AppFile, Release
-from apriori_home.store.queries import Queries
+from apriori_home.store.postgres.queries import Queries
 from apriori_server import signing
 
 sql = Queries("apriori_server.builtin")

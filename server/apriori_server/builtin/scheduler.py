@@ -9,8 +9,8 @@ from typing import Any
 from sqlalchemy import Connection, Row
 
 from apriori_home.grid.protocol import WORKER_LEASE_SECONDS
-from apriori_home.store.database import Database
-from apriori_home.store.queries import Queries
+from apriori_home.store.postgres.database import Database
+from apriori_home.store.postgres.queries import Queries
 from apriori_server.accounts import hash_key
 from apriori_server.builtin.catalogue import Catalogue
 from apriori_server.builtin.contact import Contact

@@ -15,7 +15,7 @@ from starlette.routing import Route
 from apriori_home.grid.framing import MalformedError
 from apriori_home.grid.protocol import DOWNLOAD_PATH, SCHEDULER_PATH, UPLOAD_PATH
 from apriori_home.project import Project
-from apriori_home.store.database import Database
+from apriori_home.store.postgres.database import Database
 from apriori_server import signing
 from apriori_server.builtin import downloads, replies
 from apriori_server.builtin.batching import Batcher

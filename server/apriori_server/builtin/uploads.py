@@ -19,8 +19,8 @@ from apriori_home.grid.framing import MalformedError, require
 from apriori_home.grid.protocol import element
 from apriori_home.grid.result import max_result_bytes
 from apriori_home.grid.workunit import Workunit
-from apriori_home.store.database import Database, DatabaseUnavailableError
-from apriori_home.store.queries import Queries
+from apriori_home.store.postgres.database import Database, DatabaseUnavailableError
+from apriori_home.store.postgres.queries import Queries
 from apriori_server.accounts import hash_key
 from apriori_server.builtin.batching import Batcher
 from apriori_server.builtin.contact import SAFE_NAME

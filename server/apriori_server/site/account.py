@@ -7,7 +7,7 @@ from sqlalchemy import Connection, Row
 from starlette.responses import Response
 
 from apriori_home.errors import InputError
-from apriori_home.store.queries import Queries
+from apriori_home.store.postgres.queries import Queries
 from apriori_server import accounts
 from apriori_server.roles import Role
 from apriori_server.site import sessions

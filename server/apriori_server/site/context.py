@@ -7,8 +7,8 @@ from anyio import CapacityLimiter
 from sqlalchemy import Row
 
 from apriori_home.project import Project
-from apriori_home.store.database import Database
-from apriori_home.store.queries import Rows
+from apriori_home.store.postgres.database import Database
+from apriori_home.store.postgres.queries import Rows
 from apriori_server.grids import grid_of
 from apriori_server.monitoring import Monitor
 from apriori_server.settings import Settings

@@ -6,7 +6,7 @@ from functools import partial
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
-from apriori_home.store.queries import Queries, Rows
+from apriori_home.store.postgres.queries import Queries, Rows
 from apriori_server import accounts, invitations
 from apriori_server.roles import Role
 from apriori_server.site import account

@@ -4,7 +4,7 @@ from functools import partial
 
 from starlette.responses import Response
 
-from apriori_home.store.jobs import JobState, cancel_job, set_published
+from apriori_home.store.jobs.lifecycle import JobState, cancel_job, set_published
 from apriori_server.roles import Role
 from apriori_server.site.progress import progress, sql
 from apriori_server.site.routing import ANYONE, action, page

@@ -9,8 +9,8 @@ from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
 from apriori_home.grid.protocol import APP_NAME, SCHEDULER_PATH, element
-from apriori_home.store.database import DatabaseUnavailableError
-from apriori_home.store.queries import Queries
+from apriori_home.store.postgres.database import DatabaseUnavailableError
+from apriori_home.store.postgres.queries import Queries
 from apriori_server.builtin.replies import xml_response
 from apriori_server.site.paging import fetch_page
 from apriori_server.site.routing import ANYONE, page

@@ -17,7 +17,7 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import Scope
 
 from apriori_home.errors import AprioriError, InputError
-from apriori_home.store.database import DatabaseUnavailableError
+from apriori_home.store.postgres.database import DatabaseUnavailableError
 from apriori_server.roles import Role
 from apriori_server.site.security import read_form, secured
 from apriori_server.site.visit import LogInFirstError, Visit

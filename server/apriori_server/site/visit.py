@@ -10,7 +10,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
-from apriori_home.store.queries import Queries, Rows
+from apriori_home.store.postgres.queries import Queries, Rows
 from apriori_server.accounts import new_key
 from apriori_server.site import security, sessions
 from apriori_server.site.context import Site

@@ -8,8 +8,8 @@ from sqlalchemy import Connection, Row
 
 from apriori_home.grid.interface import QUORUM, Verdict, new_workunit_name
 from apriori_home.grid.workunit import Workunit
-from apriori_home.store.database import Database
-from apriori_home.store.queries import Queries
+from apriori_home.store.postgres.database import Database
+from apriori_home.store.postgres.queries import Queries
 from apriori_server.builtin.contact import TOO_LARGE
 from apriori_server.stock.folder import StockFolder
 from apriori_server.stock.grid import StockGrid

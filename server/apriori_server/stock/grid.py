@@ -12,8 +12,8 @@ from apriori_home.grid.apps import Release
 from apriori_home.grid.interface import Outcome, Verdict
 from apriori_home.grid.workunit import Workunit
 from apriori_home.project import Project
-from apriori_home.store.jobs import releases_in_use
-from apriori_home.store.queries import Queries
+from apriori_home.store.jobs.lifecycle import releases_in_use
+from apriori_home.store.postgres.queries import Queries
 from apriori_server.builtin.grid import BuiltinGrid, as_columns
 from apriori_server.stock.folder import StockFolder
 from apriori_server.stock.installing import require_two_users, stopped_daemons

@@ -9,7 +9,7 @@ import pymysql
 
 from apriori_home.errors import AprioriError
 from apriori_home.grid.protocol import APP_NAME
-from apriori_home.store.queries import Queries
+from apriori_home.store.postgres.queries import Queries
 from apriori_server.stock.folder import StockFolder
 
 _STATEMENTS = Queries("apriori_server.stock", "ledger.sql").text

@@ -13,8 +13,8 @@ from apriori_home.grid.interface import QUORUM, Verdict
 from apriori_home.grid.protocol import APP_NAME
 from apriori_home.grid.workunit import Workunit
 from apriori_home.project import Project
-from apriori_home.store.database import Database
-from apriori_home.store.queries import Queries
+from apriori_home.store.postgres.database import Database
+from apriori_home.store.postgres.queries import Queries
 from apriori_server.stock.folder import StockFolder
 from apriori_server.stock.installing import require_two_users
 from apriori_server.stock.ledger import Ledger

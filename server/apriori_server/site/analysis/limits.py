@@ -11,8 +11,8 @@ from sqlalchemy import Connection
 from sqlalchemy.exc import DBAPIError
 from starlette.exceptions import HTTPException
 
-from apriori_home.store.database import Database
-from apriori_home.store.queries import Queries
+from apriori_home.store.postgres.database import Database
+from apriori_home.store.postgres.queries import Queries
 
 sql = Queries("apriori_server.site.analysis")
 

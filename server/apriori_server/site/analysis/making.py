@@ -14,8 +14,8 @@ from psycopg2.extensions import make_dsn
 
 from apriori_home.errors import AprioriError, TooLargeError
 from apriori_home.rules.options import RulesAsked
-from apriori_home.store.database import Database
-from apriori_home.store.results import Job, Results
+from apriori_home.store.postgres.database import Database
+from apriori_home.store.results.api import Job, Results
 
 logger = logging.getLogger(__name__)
 

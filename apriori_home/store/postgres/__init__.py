@@ -1,0 +1,1 @@
+"""PostgreSQL itself: connections, the private cluster, the schema and logins."""

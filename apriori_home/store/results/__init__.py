@@ -1,0 +1,1 @@
+"""Reading complete jobs, as `query`, `ah.connect` and the site do."""

@@ -1,0 +1,86 @@
+"""Stores a job's rules, in place of those it had."""
+
+import json
+import os
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+
+from sqlalchemy import Connection
+
+from apriori_home.errors import AprioriError
+from apriori_home.mining.planning import Room
+from apriori_home.patterns.itemsets import Itemsets
+from apriori_home.rules.finding import RuleFinder
+from apriori_home.rules.options import Measure, RuleOptions
+from apriori_home.rules.rules import Rules
+from apriori_home.store.jobs import partitions
+from apriori_home.store.postgres.copying import array_texts, copy_columns
+from apriori_home.store.postgres.database import Database
+from apriori_home.store.postgres.queries import Queries
+
+sql = Queries("apriori_home.store.results", "saving_rules.sql")
+
+# On disk, with indexes and the write-ahead log.
+BYTES_PER_RULE = 400
+
+
+def require_right_to_save(database: Database) -> None:
+    with database.transaction() as connection:
+        if not sql.may_save(connection).scalar():
+            raise AprioriError(
+                "this login cannot save rules; `rules` finds them without, or ask the operator"
+            )
+
+
+def save_rules(
+    database: Database, job_id: int, itemsets: Itemsets, options: RuleOptions, asked: Mapping[str, object]
+) -> int:
+    """Returns their number. The itemsets must have all the job's labels, so that positions are ids."""
+    room = Room(_free_bytes(database), "for the database", BYTES_PER_RULE)
+    batches = RuleFinder(itemsets, options).batches(room)
+    given = {name: value for name, value in asked.items() if value is not None and value is not False}
+    table = partitions.rules_name(job_id)
+    with database.transaction() as connection:
+        if sql.lock_job(connection, job_id=job_id).one_or_none() is None:
+            raise AprioriError("the job has been deleted; submit it again")
+        # Later savings delete rows, not the table: a reader who began earlier would find a new table empty.
+        is_first = sql.forget_saving(connection, job_id=job_id).rowcount == 0
+        connection.exec_driver_sql(
+            f"CREATE TABLE {table} (LIKE rules, CHECK (job_id = {job_id:d}))"
+            if is_first
+            else f"DELETE FROM {table}"
+        )
+        n_rules = sum(_append(connection, job_id, part) for batch in batches for part in batch.in_batches())
+        if is_first:
+            connection.exec_driver_sql(
+                f"SELECT index_rules({job_id:d});"
+                f"ALTER TABLE rules ATTACH PARTITION {table} FOR VALUES IN ({job_id:d})"
+            )
+        connection.exec_driver_sql(f"ANALYZE {table}")
+        sql.note_saving(connection, job_id=job_id, rules=n_rules, options=json.dumps(given, default=str))
+    return n_rules
+
+
+def _free_bytes(database: Database) -> int:
+    """A private cluster's socket usually lies in its folder. Another database's disk cannot be seen."""
+    folder = Path(database.parameters().get("host", ""))
+    is_cluster = folder.is_absolute() and os.access(folder / "PG_VERSION", os.F_OK)
+    return shutil.disk_usage(folder).free if is_cluster else partitions.LARGEST_TABLE_BYTES
+
+
+def _append(connection: Connection, job_id: int, rules: Rules) -> int:
+    antecedents, consequents = rules.antecedents, rules.consequents
+    copy_columns(
+        connection,
+        partitions.rules_name(job_id),
+        job_id,
+        log_p_value=-rules.merits(Measure.P_VALUE),
+        log_raw_p_value=-rules.merits(Measure.RAW_P_VALUE),
+        count=rules.counts,
+        antecedent_count=antecedents.counts,
+        consequent_count=consequents.counts,
+        antecedent_ids=array_texts(antecedents.offsets, antecedents.items),
+        consequent_ids=array_texts(consequents.offsets, consequents.items),
+    )
+    return len(rules)

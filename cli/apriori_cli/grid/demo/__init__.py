@@ -1,0 +1,1 @@
+"""`demo`: a whole grid on this machine, with a made-up shop and real BOINC clients."""
