@@ -8,23 +8,18 @@ from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option, Typer
-
+from apriori_cli.declaring import Option
 from apriori_cli.options import (
+    BASKETS,
     EngineOptions,
     InputOptions,
     OutputOptions,
     QuestionOptions,
-    with_option_groups,
 )
 from apriori_cli.progress import progress_bar
 from apriori_home.errors import InputError
 from apriori_home.patterns.destination import check_writable
 from apriori_home.patterns.formats import Format, format_for
-
-app = Typer()
-
-File = Annotated[Path, Argument(help="The baskets, or - for standard input.", show_default=False)]
 
 
 def name_of(file: Path) -> str:
@@ -32,15 +27,13 @@ def name_of(file: Path) -> str:
     return "standard input" if file == Path("-") else file.name
 
 
-@app.command()
-@with_option_groups
 def mine(
-    file: File,
+    file: Annotated[Path, BASKETS],
     asked: QuestionOptions,
     source: InputOptions,
     engine: EngineOptions,
     written: OutputOptions,
-    count: Annotated[bool, Option("--count", help="Count the sets by length; list nothing.")] = False,
+    count: Annotated[bool, Option(help="Count the sets by length; list nothing.")] = False,
 ) -> None:
     """Find the frequent itemsets of a file, here and now."""
     question, output = asked.question(), written.output
@@ -94,10 +87,8 @@ def mine(
         logging.getLogger("apriori_home").info("Found %s itemsets.%s", f"{n_sets:,}", place)
 
 
-@app.command()
-@with_option_groups
 def plan(
-    file: File,
+    file: Annotated[Path, BASKETS],
     asked: QuestionOptions,
     source: InputOptions,
     format: Annotated[

@@ -1,28 +1,16 @@
 """The apriori-home command."""
 
+import atexit
+import gc
 import logging
 import os
 import sys
 
-from typer import Typer
-
-from apriori_cli import local, project, rules, stream
+from apriori_cli.menu import INTERRUPTED, menu
 from apriori_home.errors import AprioriError, InputError
 
-INTERRUPTED = 130
 # Whatever works on a project imports these, before it has done anything.
 _UNIX_MODULES = ("fcntl", "pwd")
-
-app = Typer(
-    help="Frequent itemsets and association rules, on this machine or on a BOINC grid.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-)
-app.add_typer(local.app)
-app.add_typer(rules.app)
-app.add_typer(stream.app)
-app.add_typer(project.app)
 
 
 def main() -> None:
@@ -36,11 +24,14 @@ def workgen_main() -> None:
 def _run(arguments: list[str]) -> None:
     # Nothing here multiplies matrices, and starting OpenBLAS's threads costs more than mining a small file.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Imports make a hundred thousand objects and no garbage. Searching them, then and at exit, is in vain.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     log = logging.getLogger("apriori_home")
     log.setLevel(logging.INFO)
     logging.basicConfig(format="%(message)s")
     try:
-        app(arguments, prog_name="apriori-home")
+        menu(arguments, prog_name="apriori-home")
     except AprioriError as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 1)

@@ -1,16 +1,12 @@
 """The groups of options that several commands share."""
 
-import dataclasses
-import functools
-import inspect
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Option
-
+from apriori_cli.declaring import Argument, Option
 from apriori_home.data.layout import Layout
 from apriori_home.data.urls import is_url
 from apriori_home.mining.question import Question
@@ -21,11 +17,11 @@ if TYPE_CHECKING:
     from apriori_home.data.transactions import Transactions
 
 
-def options_of(panel: str) -> Callable[..., Any]:
+def options_of(heading: str) -> Callable[..., Option]:
     """Makes options that --help shows under this heading."""
 
-    def option(help: str, metavar: str | None = None, *names: str) -> Any:
-        return Option(*names, help=help, metavar=metavar, rich_help_panel=panel, case_sensitive=False)
+    def option(help: str, metavar: str | None = None, *names: str) -> Option:
+        return Option(help=help, metavar=metavar, names=names, heading=heading)
 
     return option
 
@@ -49,12 +45,16 @@ class _Database(type(Path())):  # type: ignore[misc]
     url: str
 
 
-def _file_or_database(text: str) -> Path:
+def file_or_database(text: str) -> Path:
+    """Parses the argument that goes with InputOptions."""
     if not is_url(text):
         return Path(text)
     database = _Database("the database")
     database.url = text
     return database
+
+
+BASKETS = Argument(help="The baskets, or - for standard input.", parse=file_or_database)
 
 
 @dataclass
@@ -120,42 +120,3 @@ class OutputOptions:
         Path | None, _output("Write here, not to standard output.", "FILE", "--output", "-o")
     ] = None
     format: Annotated[Format | None, _output("By default the extension of -o decides, else a table.")] = None
-
-
-def _as_typed(file: inspect.Parameter) -> inspect.Parameter:
-    return file.replace(annotation=Annotated[str | None, *file.annotation.__metadata__])
-
-
-def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
-    """Shows Typer the fields of each parameter that is a dataclass, and gathers them again for the call.
-
-    Beside InputOptions, the argument `file` may also be a database URL.
-    """
-    parameters: list[inspect.Parameter] = []
-    groups = {}
-    for parameter in inspect.signature(command, eval_str=True).parameters.values():
-        if isinstance(parameter.annotation, type) and dataclasses.is_dataclass(parameter.annotation):
-            groups[parameter.name] = parameter.annotation
-            parameters += inspect.signature(parameter.annotation).parameters.values()
-        else:
-            parameters.append(parameter)
-
-    if InputOptions in groups.values():
-        parameters = [
-            _as_typed(parameter) if parameter.name == "file" else parameter for parameter in parameters
-        ]
-
-    @functools.wraps(command)
-    def flattened(**values: Any) -> None:
-        if InputOptions in groups.values() and values.get("file") is not None:
-            values["file"] = _file_or_database(values["file"])
-        gathered = {
-            name: group(**{field.name: values.pop(field.name) for field in dataclasses.fields(group)})
-            for name, group in groups.items()
-        }
-        command(**values, **gathered)
-
-    keywords = [parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY) for parameter in parameters]
-    flattened.__signature__ = inspect.Signature(keywords)  # type: ignore[attr-defined]
-    flattened.__annotations__ = {parameter.name: parameter.annotation for parameter in keywords}
-    return flattened

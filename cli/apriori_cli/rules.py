@@ -7,17 +7,16 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Option, Typer
-
+from apriori_cli.declaring import Option
 from apriori_cli.grid.options import DEFAULT_PROJECT, ProjectFolder
 from apriori_cli.local import name_of
 from apriori_cli.options import (
+    BASKETS,
     EngineOptions,
     InputOptions,
     OutputOptions,
     QuestionOptions,
     options_of,
-    with_option_groups,
 )
 from apriori_cli.progress import progress_bar
 from apriori_home.errors import InputError
@@ -30,7 +29,6 @@ if TYPE_CHECKING:
     from apriori_home.rules.finding import RuleFinder
     from apriori_home.rules.rules import Rules
 
-app = Typer()
 
 _least, _side, _choice = map(options_of, ["Thresholds for rules", "Sides of rules", "Choosing rules"])
 _MEASURES = ", ".join(Measure)
@@ -58,9 +56,9 @@ class RulesWanted:
     min_consequent_length: Annotated[int | None, _side("At least N items on the right.", "N")] = None
     max_consequent_length: Annotated[int | None, _side("At most N items on the right.", "N")] = None
 
-    drop_redundant: Annotated[
-        bool, _choice("Drop a rule if one with less on the left is as confident.", None, "--drop-redundant")
-    ] = False
+    drop_redundant: Annotated[bool, _choice("Drop a rule if one with less on the left is as confident.")] = (
+        False
+    )
     recommend: Annotated[
         list[str] | None, _choice("What a basket with this item is likely to gain. Repeatable.", "ITEM")
     ] = None
@@ -69,17 +67,13 @@ class RulesWanted:
     measure: Annotated[list[str] | None, _choice("Write only this measure. Repeatable.", "MEASURE")] = None
 
 
-@app.command()
-@with_option_groups
 def rules(
     asked: QuestionOptions,
     wanted: RulesWanted,
     source: InputOptions,
     engine: EngineOptions,
     written: OutputOptions,
-    file: Annotated[
-        Path | None, Argument(help="The baskets, or - for standard input.", show_default=False)
-    ] = None,
+    file: Annotated[Path | None, BASKETS] = None,
     job: Annotated[str | None, Option(metavar="NAME", help="A complete job, in place of a file.")] = None,
     project: ProjectFolder = DEFAULT_PROJECT,
 ) -> None:

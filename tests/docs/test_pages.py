@@ -4,10 +4,9 @@ import re
 from pathlib import Path
 
 import pytest
-from typer.main import get_command
 
 import apriori_home
-from apriori_cli.main import app
+from apriori_cli.menu import menu
 
 ROOT = Path(__file__).resolve().parents[2]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
@@ -56,7 +55,7 @@ def test_the_readme_leads_to_every_page():
 
 
 def test_every_command_option_and_public_name_is_described():
-    commands = dict(commands_of(get_command(app)))
+    commands = dict(commands_of(menu))
     assert "account invite" in commands
     assert not missing_from(REFERENCE, [f"`{name}" for name in commands])
     assert not missing_from(REFERENCE, [f"`ah.{name}" for name in apriori_home.__all__])

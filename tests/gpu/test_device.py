@@ -7,10 +7,10 @@ import threading
 from dataclasses import replace
 
 import pytest
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
 import apriori_home as ah
-from apriori_cli.local import app
+from apriori_cli.menu import menu
 from apriori_home.errors import AprioriError, InputError
 from apriori_home.mining.classes import WHOLE_SEARCH
 from apriori_home.mining.gpu.checking import require_right_answers
@@ -173,7 +173,7 @@ def test_only_cuda_mines_on_the_card(machine):
 def test_the_command_line_takes_device(machine, tmp_path):
     (file := tmp_path / "baskets.txt").write_text("a b c\na b\nb c\na c d\n")
     command = ["mine", str(file), "--min-count", "2", "--count", "--format", "jsonl", "--device", "cuda"]
-    assert json.loads(CliRunner().invoke(app, command).stdout) == {
+    assert json.loads(CliRunner().invoke(menu, command).stdout) == {
         "itemsets": 6,
         "by_length": {"1": 3, "2": 3},
     }

@@ -1,20 +1,17 @@
 """doctor."""
 
+import sys
 from typing import Annotated
 
-import typer
-
-from apriori_cli.grid.commands.project import PANEL
+from apriori_cli.declaring import Option
 from apriori_cli.grid.options import DEFAULT_PROJECT, ProjectFolder
 
-app = typer.Typer()
 
-
-@app.command(rich_help_panel=PANEL)
 def doctor(
     project: ProjectFolder = DEFAULT_PROJECT,
     url: Annotated[
-        str | None, typer.Option(help="The project's public URL. By default, the last `serve --url`.")
+        str | None,
+        Option(metavar="URL", help="The project's public URL. By default, the last `serve --url`."),
     ] = None,
 ) -> None:
     """Check the database, keys, app versions, public URL and disk, and say how to mend what fails."""
@@ -25,4 +22,4 @@ def doctor(
     for subject, finding in check_up(project, url):
         print(f"{finding.level:8}{subject}: {finding.text}", flush=True)
         failed |= finding.level == Level.FAILED
-    raise typer.Exit(int(failed))
+    sys.exit(int(failed))

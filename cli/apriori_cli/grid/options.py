@@ -4,7 +4,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
-import typer
+from apriori_cli.declaring import Argument, Option
 
 DEFAULT_PROJECT = Path("apriori-project")
 
@@ -14,22 +14,18 @@ class LogFormat(StrEnum):
     JSON = "json"
 
 
-ProjectFolder = Annotated[
-    Path, typer.Option("--project", envvar="APRIORI_PROJECT", metavar="DIR", help="The project's folder.")
-]
-JobName = Annotated[str, typer.Argument(metavar="NAME", help="The job's name.")]
-CountOnly = Annotated[bool, typer.Option("--count", help="Count the itemsets by length, and list none.")]
+ProjectFolder = Annotated[Path, Option(envvar="APRIORI_PROJECT", metavar="DIR", help="The project's folder.")]
+JobName = Annotated[str, Argument(metavar="NAME", help="The job's name.")]
+CountOnly = Annotated[bool, Option(help="Count the itemsets by length, and list none.")]
 WorkunitSeconds = Annotated[
     float | None,
-    typer.Option(
+    Option(
         metavar="S",
         help="CPU time of one workunit. By default a hundredth of the job, from 1 to 600 seconds.",
     ),
 ]
-Workunits = Annotated[
-    int | None, typer.Option(metavar="N", help="Cut the job into about this many workunits.")
-]
+Workunits = Annotated[int | None, Option(metavar="N", help="Cut the job into about this many workunits.")]
 Contains = Annotated[
-    list[str] | None, typer.Option(metavar="ITEM", help="Only itemsets with this item. May be repeated.")
+    list[str] | None, Option(metavar="ITEM", help="Only itemsets with this item. May be repeated.")
 ]
-Limit = Annotated[int | None, typer.Option(min=1, metavar="N", help="Only the N commonest itemsets.")]
+Limit = Annotated[int | None, Option(min=1, metavar="N", help="Only the N commonest itemsets.")]

@@ -3,17 +3,13 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
+from apriori_cli.declaring import Argument, group
 from apriori_cli.grid.options import DEFAULT_PROJECT, ProjectFolder
 
-app = typer.Typer(help="Run the project's jobs on the stock BOINC server.", no_args_is_help=True)
 
-
-@app.command()
 def install(
     folder: Annotated[
-        Path, typer.Argument(metavar="BOINC_PROJECT", help="The folder that BOINC's make_project made.")
+        Path, Argument(metavar="BOINC_PROJECT", help="The folder that BOINC's make_project made.")
     ],
     project: ProjectFolder = DEFAULT_PROJECT,
 ) -> None:
@@ -23,3 +19,6 @@ def install(
 
     with open_session(project) as session:
         move_to_stock(session, folder.resolve())
+
+
+stock = group("Run the project's jobs on the stock BOINC server.", install)

@@ -5,15 +5,16 @@ import math
 import os
 import re
 import signal
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Exit, Option, Typer
-
+from apriori_cli.declaring import Argument, Option
 from apriori_cli.grid.options import DEFAULT_PROJECT, ProjectFolder
+from apriori_cli.menu import INTERRUPTED
 from apriori_cli.options import (
     DropItem,
     Encoding,
@@ -23,7 +24,6 @@ from apriori_cli.options import (
     Separator,
     given,
     options_of,
-    with_option_groups,
 )
 from apriori_home.data.layout import Layout
 from apriori_home.errors import InputError
@@ -33,10 +33,8 @@ from apriori_home.stream.settings import DEFAULT_MEMORY, Settings
 if TYPE_CHECKING:
     from apriori_home.data.options import Options
 
-app = Typer()
 
 _input, _question, _output = map(options_of, ["Input", "Question", "Output"])
-_INTERRUPTED = 130
 _EVERY = re.compile(r"(\d{1,15})|(\d{1,15}(?:\.\d+)?) *(s|m|min|h)", re.IGNORECASE)
 _SECONDS = {"s": 1, "m": 60, "min": 60, "h": 3600}
 
@@ -79,26 +77,24 @@ class LineOptions:
         )
 
 
-@app.command()
-@with_option_groups
 def stream(
-    file: Annotated[Path, Argument(help="One basket a line, or - for standard input.", show_default=False)],
+    file: Annotated[Path, Argument(help="One basket a line, or - for standard input.")],
     counting: CountingOptions,
     source: LineOptions,
     written: OutputOptions,
-    follow: Annotated[bool, _input("Wait for the file to grow, as tail -F does.", None, "--follow")] = False,
+    follow: Annotated[bool, _input("Wait for the file to grow, as tail -F does.")] = False,
     state: Annotated[
         Path | None, Option(metavar="FILE", help="Keep the counts here, and resume from them.")
     ] = None,
     allow_new_file: Annotated[
-        bool, Option("--allow-new-file", help="If the state has read another file, count this one on top.")
+        bool, Option(help="If the state has read another file, count this one on top.")
     ] = False,
     every: Annotated[
         str | None, _output("Also report every N baskets, or at times such as 30s, 5min or 1h.", "N|TIME")
     ] = None,
     name: Annotated[
         str | None,
-        _output("Store each report as this job of the project, in place of the last.", "NAME", "--name"),
+        _output("Store each report as this job of the project, in place of the last.", "NAME"),
     ] = None,
     project: ProjectFolder = DEFAULT_PROJECT,
 ) -> None:
@@ -123,7 +119,7 @@ def stream(
     # An endless source can only be stopped, but a file was meant to be read whole.
     if stopping() and not (follow or is_pipe(plan.path)):
         logging.getLogger("apriori_home").warning("Stopped before the end of %s.", file)
-        raise Exit(_INTERRUPTED)
+        sys.exit(INTERRUPTED)
 
 
 def _schedule(every: str | None) -> tuple[int | None, float | None]:

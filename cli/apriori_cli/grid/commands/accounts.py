@@ -6,8 +6,7 @@ from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
-
+from apriori_cli.declaring import Argument, Option, group
 from apriori_cli.grid.commands.project import DEFAULT_PORT
 from apriori_cli.grid.options import DEFAULT_PROJECT, ProjectFolder
 from apriori_home.errors import InputError
@@ -16,21 +15,19 @@ from apriori_server.roles import Role
 if TYPE_CHECKING:
     from sqlalchemy import Connection
 
-app = typer.Typer(help="Let people and trusted machines in, or shut them out.", no_args_is_help=True)
 
-AccountName = Annotated[str, typer.Argument(metavar="NAME", help="As `account list` shows it.")]
-Days = Annotated[int, typer.Option(min=1, max=365, metavar="N", help="For how long the link works.")]
+AccountName = Annotated[str, Argument(metavar="NAME", help="As `account list` shows it.")]
+Days = Annotated[int, Option(min=1, max=365, metavar="N", help="For how long the link works.")]
 SiteUrl = Annotated[
     str | None,
-    typer.Option("--url", metavar="URL", help="The site's URL; by default, as `serve --url` last gave it."),
+    Option(metavar="URL", help="The site's URL; by default, as `serve --url` last gave it."),
 ]
 
 
-@app.command()
 def invite(
     role: Annotated[
         Role,
-        typer.Option(case_sensitive=False, help="Analysts see all results; operators also run the jobs."),
+        Option(help="Analysts see all results; operators also run the jobs."),
     ] = Role.VOLUNTEER,
     days: Days = 7,
     url: SiteUrl = None,
@@ -49,11 +46,10 @@ def invite(
     say(f"Whoever opens this link first, while `serve` runs, joins as {role}. It is not stored.")
 
 
-@app.command()
 def add(
-    name: Annotated[str, typer.Argument(metavar="NAME", help="A name for the new account.")],
+    name: Annotated[str, Argument(metavar="NAME", help="A name for the new account.")],
     trusted: Annotated[
-        bool, typer.Option("--trusted", help="For your own machines: their results need no second replica.")
+        bool, Option(help="For your own machines: their results need no second replica.")
     ] = False,
     project: ProjectFolder = DEFAULT_PROJECT,
 ) -> None:
@@ -70,7 +66,6 @@ def add(
     say(f"This key is not stored. Use it with `boinccmd --project_attach URL KEY`{worker}.")
 
 
-@app.command("list")
 def list_(project: ProjectFolder = DEFAULT_PROJECT) -> None:
     """Show each account, with its valid results, failed tasks and credit."""
     from rich.console import Console
@@ -93,7 +88,6 @@ def list_(project: ProjectFolder = DEFAULT_PROJECT) -> None:
             print(f"{account.name} was caught: {account.conviction}.")
 
 
-@app.command()
 def admit(name: AccountName, project: ProjectFolder = DEFAULT_PROJECT) -> None:
     """Let an account that signed up by itself have the data of private jobs."""
     from apriori_cli.grid.session import say
@@ -104,10 +98,9 @@ def admit(name: AccountName, project: ProjectFolder = DEFAULT_PROJECT) -> None:
     say(f"Admitted {name}. Sign-up does not check who owns an address.")
 
 
-@app.command()
 def role(
     name: AccountName,
-    role: Annotated[Role, typer.Argument(case_sensitive=False, help="The new role.")],
+    role: Annotated[Role, Argument(help="The new role.")],
     project: ProjectFolder = DEFAULT_PROJECT,
 ) -> None:
     """Change what an account may do on the site."""
@@ -119,7 +112,6 @@ def role(
     say(f"The role of {name} is now {role}. Nothing checks who owns an address.")
 
 
-@app.command()
 def link(
     name: AccountName, days: Days = 1, url: SiteUrl = None, project: ProjectFolder = DEFAULT_PROJECT
 ) -> None:
@@ -134,7 +126,6 @@ def link(
     say(f"Whoever opens this link first takes over {name}. It is not stored.")
 
 
-@app.command()
 def revoke(name: AccountName, project: ProjectFolder = DEFAULT_PROJECT) -> None:
     """Make an account's key useless at once, and give its unfinished tasks to others."""
     from apriori_cli.grid.session import say
@@ -145,7 +136,6 @@ def revoke(name: AccountName, project: ProjectFolder = DEFAULT_PROJECT) -> None:
     say(f"Revoked {name}. Its results that were already validated stay.")
 
 
-@app.command()
 def restore(name: AccountName, project: ProjectFolder = DEFAULT_PROJECT) -> None:
     """Let an account that was revoked or caught work again, as when its faulty machine is mended."""
     from apriori_cli.grid.session import say
@@ -156,7 +146,6 @@ def restore(name: AccountName, project: ProjectFolder = DEFAULT_PROJECT) -> None
     say(f"Restored {name}.")
 
 
-@app.command()
 def delete(name: AccountName, project: ProjectFolder = DEFAULT_PROJECT) -> None:
     """Revoke an account for good, and erase its address, names and password."""
     from apriori_cli.grid.session import say
@@ -187,3 +176,17 @@ def _transaction(project: Path) -> Iterator["Connection"]:
 
     with open_session(project) as session, session.database.transaction() as connection:
         yield connection
+
+
+account = group(
+    "Let people and trusted machines in, or shut them out.",
+    invite,
+    add,
+    list_,
+    admit,
+    role,
+    link,
+    revoke,
+    restore,
+    delete,
+)

@@ -4,11 +4,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
-from apriori_cli.grid.commands.project import PANEL
+from apriori_cli.declaring import Argument, Option
 from apriori_cli.grid.options import Contains, CountOnly, Limit, Workunits, WorkunitSeconds
-from apriori_cli.options import InputOptions, OutputOptions, QuestionOptions, with_option_groups
+from apriori_cli.options import InputOptions, OutputOptions, QuestionOptions, file_or_database
 from apriori_home.errors import InputError
 from apriori_home.mining.search import Target
 
@@ -16,18 +14,14 @@ _SHOP_QUESTION = QuestionOptions(min_support="0.1%", target=Target.CLOSED, min_l
 _SHOP_LIMIT = 20
 _WORKUNITS = 20
 
-app = typer.Typer()
 
-
-@app.command(rich_help_panel=PANEL)
-@with_option_groups
 def demo(
     question: QuestionOptions,
     reading: InputOptions,
     writing: OutputOptions,
     file: Annotated[
         Path | None,
-        typer.Argument(metavar="[FILE]", help="The baskets; by default those of an invented shop."),
+        Argument(help="The baskets; by default those of an invented shop.", parse=file_or_database),
     ] = None,
     count: CountOnly = False,
     workunit_seconds: WorkunitSeconds = None,
@@ -36,11 +30,11 @@ def demo(
     limit: Limit = None,
     keep: Annotated[
         Path | None,
-        typer.Option(metavar="DIR", help="Make the project here and keep it, to query it afterwards."),
+        Option(metavar="DIR", help="Make the project here and keep it, to query it afterwards."),
     ] = None,
     serve: Annotated[
         bool,
-        typer.Option("--serve", help="Keep the site up after the job, until Ctrl-C, and save its rules."),
+        Option(help="Keep the site up after the job, until Ctrl-C, and save its rules."),
     ] = False,
 ) -> None:
     """Run a whole grid on this machine: a project, two real BOINC clients and one job."""

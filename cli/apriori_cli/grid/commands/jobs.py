@@ -5,8 +5,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
+from apriori_cli.declaring import Argument, Option
 from apriori_cli.grid.options import (
     DEFAULT_PROJECT,
     CountOnly,
@@ -15,11 +14,8 @@ from apriori_cli.grid.options import (
     Workunits,
     WorkunitSeconds,
 )
-from apriori_cli.options import InputOptions, QuestionOptions, with_option_groups
+from apriori_cli.options import BASKETS, InputOptions, QuestionOptions
 from apriori_home.errors import InputError
-
-PANEL = "Run jobs on a project"
-app = typer.Typer()
 
 
 class Verify(StrEnum):
@@ -27,33 +23,27 @@ class Verify(StrEnum):
     FULL = "full"
 
 
-Wait = Annotated[
-    bool, typer.Option("--wait", help="Show progress until the end; fail unless it is complete.")
-]
+Wait = Annotated[bool, Option(help="Show progress until the end; fail unless it is complete.")]
 
 
-@app.command(rich_help_panel=PANEL)
-@with_option_groups
 def submit(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="The baskets.")],
-    name: Annotated[str, typer.Option(help="A name for the job, by which its result is found.")],
+    file: Annotated[Path, BASKETS],
+    name: Annotated[str, Option(metavar="NAME", help="A name for the job, by which its result is found.")],
     question: QuestionOptions,
     reading: InputOptions,
     count: CountOnly = False,
     workunit_seconds: WorkunitSeconds = None,
     workunits: Workunits = None,
     deadline_hours: Annotated[
-        float, typer.Option(metavar="H", help="After this long, a volunteer's task goes to another.")
+        float, Option(metavar="H", help="After this long, a volunteer's task goes to another.")
     ] = 24,
     public: Annotated[
-        bool, typer.Option("--public", help="Also send its data to strangers who signed up by themselves.")
+        bool, Option(help="Also send its data to strangers who signed up by themselves.")
     ] = False,
-    verify: Annotated[
-        Verify, typer.Option(case_sensitive=False, help="full has trusted hosts mine everything again.")
-    ] = Verify.SAMPLED,
+    verify: Annotated[Verify, Option(help="full has trusted hosts mine everything again.")] = Verify.SAMPLED,
     audit_percent: Annotated[
         float | None,
-        typer.Option(metavar="P", help="How much of a proven host's work is mined again; 4 by default."),
+        Option(metavar="P", help="How much of a proven host's work is mined again; 4 by default."),
     ] = None,
     wait: Wait = False,
     project: ProjectFolder = DEFAULT_PROJECT,
@@ -77,9 +67,8 @@ def submit(
             require_complete(watch(session, name))
 
 
-@app.command(rich_help_panel=PANEL)
 def status(
-    name: Annotated[str | None, typer.Argument(metavar="[NAME]", help="By default, every job.")] = None,
+    name: Annotated[str | None, Argument(metavar="[NAME]", help="By default, every job.")] = None,
     wait: Wait = False,
     project: ProjectFolder = DEFAULT_PROJECT,
 ) -> None:
@@ -97,12 +86,11 @@ def status(
     require_complete(watched)
 
 
-@app.command(rich_help_panel=PANEL)
 def manifest(
     name: JobName,
     output: Annotated[
         Path | None,
-        typer.Option("--output", "-o", metavar="FILE", help="Write here, not to standard output."),
+        Option(names=("--output", "-o"), metavar="FILE", help="Write here, not to standard output."),
     ] = None,
     project: ProjectFolder = DEFAULT_PROJECT,
 ) -> None:
@@ -115,7 +103,6 @@ def manifest(
         file.write(json.dumps(manifest.manifest(session.database, name), indent=2).encode() + b"\n")
 
 
-@app.command(rich_help_panel=PANEL)
 def cancel(name: JobName, project: ProjectFolder = DEFAULT_PROJECT) -> None:
     """Stop a running job and discard what it has found."""
     from apriori_cli.grid.session import open_session, say
@@ -127,7 +114,6 @@ def cancel(name: JobName, project: ProjectFolder = DEFAULT_PROJECT) -> None:
     say(f"Cancelled {name}.")
 
 
-@app.command(rich_help_panel=PANEL)
 def delete(name: JobName, project: ProjectFolder = DEFAULT_PROJECT) -> None:
     """Remove a job with its data and its result, cancelling it if it runs."""
     from apriori_cli.grid.session import open_session, say
@@ -139,10 +125,9 @@ def delete(name: JobName, project: ProjectFolder = DEFAULT_PROJECT) -> None:
     say(f"Deleted {name}.")
 
 
-@app.command(rich_help_panel=PANEL)
 def publish(
     name: JobName,
-    undo: Annotated[bool, typer.Option("--undo", help="Make it private again.")] = False,
+    undo: Annotated[bool, Option(help="Make it private again.")] = False,
     project: ProjectFolder = DEFAULT_PROJECT,
 ) -> None:
     """Let anyone see a job on the site: its name, question, labels and results."""

@@ -2,22 +2,18 @@
 
 from typing import Annotated
 
-import typer
-
+from apriori_cli.declaring import Option
 from apriori_cli.grid.options import DEFAULT_PROJECT, LogFormat, ProjectFolder
 from apriori_home.errors import InputError
 
-PANEL = "Run a project"
 DEFAULT_PORT = 8642
-app = typer.Typer()
 
 
-@app.command(rich_help_panel=PANEL)
 def init(
     project: ProjectFolder = DEFAULT_PROJECT,
     database: Annotated[
         str | None,
-        typer.Option(
+        Option(
             envvar="APRIORI_DATABASE",
             metavar="URL",
             help="A PostgreSQL database of yours. By default the project gets a private one.",
@@ -33,24 +29,21 @@ def init(
         say(f"PostgreSQL's user cannot reach it, so the database is in {made.cluster_folder.resolve()}.")
 
 
-@app.command(rich_help_panel=PANEL)
 def serve(
     project: ProjectFolder = DEFAULT_PROJECT,
     host: Annotated[
-        str, typer.Option(help="The address to listen on; 0.0.0.0 lets other machines in.")
+        str, Option(metavar="ADDRESS", help="The address to listen on; 0.0.0.0 lets other machines in.")
     ] = "127.0.0.1",
-    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free one.")] = DEFAULT_PORT,
+    port: Annotated[int, Option(min=0, max=65535, help="0 takes any free one.")] = DEFAULT_PORT,
     url: Annotated[
-        str | None, typer.Option(help="The project's public URL, if a proxy stands before it.")
+        str | None, Option(metavar="URL", help="The project's public URL, if a proxy stands before it.")
     ] = None,
     open_signup: Annotated[
         bool,
-        typer.Option(
-            "--open-signup", help="Let anyone make an account, and so download --public jobs' data."
-        ),
+        Option(help="Let anyone make an account, and so download --public jobs' data."),
     ] = False,
-    poll_seconds: Annotated[int, typer.Option(min=1, help="How often BOINC clients are asked to call.")] = 30,
-    log_format: Annotated[LogFormat, typer.Option(help="json writes one object a line.")] = LogFormat.TEXT,
+    poll_seconds: Annotated[int, Option(min=1, help="How often BOINC clients are asked to call.")] = 30,
+    log_format: Annotated[LogFormat, Option(help="json writes one object a line.")] = LogFormat.TEXT,
 ) -> None:
     """Run the BOINC project and its site until Ctrl-C: hand out work, check results and store them."""
     from apriori_cli.grid.running.serving import serve_project
@@ -59,18 +52,21 @@ def serve(
     serve_project(project, Settings(url, open_signup, poll_seconds), host, port, log_format)
 
 
-@app.command(rich_help_panel=PANEL)
 def work(
     project: ProjectFolder = DEFAULT_PROJECT,
     url: Annotated[
-        str | None, typer.Option(help="Work for the project at this URL, from another machine.")
+        str | None, Option(metavar="URL", help="Work for the project at this URL, from another machine.")
     ] = None,
     token: Annotated[
         str | None,
-        typer.Option(envvar="APRIORI_TOKEN", help="For --url: the key from `account add NAME --trusted`."),
+        Option(
+            envvar="APRIORI_TOKEN",
+            metavar="KEY",
+            help="For --url: the key from `account add NAME --trusted`.",
+        ),
     ] = None,
-    threads: Annotated[int | None, typer.Option(min=1, max=512, help="By default, one per core.")] = None,
-    stay: Annotated[bool, typer.Option("--stay", help="Wait for new jobs when none is running.")] = False,
+    threads: Annotated[int | None, Option(min=1, max=512, help="By default, one per core.")] = None,
+    stay: Annotated[bool, Option(help="Wait for new jobs when none is running.")] = False,
 ) -> None:
     """Mine the project's workunits on this machine, as a trusted host, until no job is running."""
     from apriori_cli.grid.running.working import work_for, work_here

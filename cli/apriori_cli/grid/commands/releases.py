@@ -1,27 +1,25 @@
 """app build, sign and publish."""
 
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
-
+from apriori_cli.declaring import Argument, Option, group
 from apriori_cli.grid.options import DEFAULT_PROJECT, ProjectFolder
 from apriori_home.errors import InputError
 
 if TYPE_CHECKING:
     from apriori_home.grid.apps import Release
 
-app = typer.Typer(help="Build, sign and publish the program that volunteers run.", no_args_is_help=True)
 
-Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The folder of the built app.")]
-Cuda = Annotated[bool, typer.Option("--cuda", help="Also build the version for NVIDIA cards.")]
+Folder = Annotated[Path, Argument(metavar="DIR", help="The folder of the built app.")]
+Cuda = Annotated[bool, Option(help="Also build the version for NVIDIA cards.")]
 BoincWrapper = Annotated[
     Path | None,
-    typer.Option(metavar="FILE", help="Run under this copy of BOINC's wrapper, as Windows and macOS must."),
+    Option(metavar="FILE", help="Run under this copy of BOINC's wrapper, as Windows and macOS must."),
 ]
 
 
-@app.command()
 def build(folder: Folder, cuda: Cuda = False, boinc_wrapper: BoincWrapper = None) -> None:
     """Build the app for this machine's system into a folder. Needs no project."""
     from apriori_client.bundle import build_release
@@ -29,12 +27,11 @@ def build(folder: Folder, cuda: Cuda = False, boinc_wrapper: BoincWrapper = None
 
     release = build_release(cuda=cuda, boinc_wrapper=boinc_wrapper)
     write_release(release, folder)
-    typer.echo(f"Built in {folder}: {_describe(release)}.", err=True)
+    print(f"Built in {folder}: {_describe(release)}.", file=sys.stderr)
 
 
-@app.command()
 def sign(
-    folder: Folder, key: Annotated[Path, typer.Option(metavar="FILE", help="The project's private key.")]
+    folder: Folder, key: Annotated[Path, Option(metavar="FILE", help="The project's private key.")]
 ) -> None:
     """Sign a built app, on the machine that keeps the key. Needs no project and no network."""
     from apriori_home.grid.releases import read_release, signature_path
@@ -43,13 +40,12 @@ def sign(
     release = read_release(folder)
     for file in (file for version in release.versions for file in version.files):
         signature_path(file.path).write_text(signing.sign(key, file.path.read_bytes()))
-    typer.echo(f"Signed {_describe(release)}.", err=True)
+    print(f"Signed {_describe(release)}.", file=sys.stderr)
 
 
-@app.command()
 def publish(
     folder: Annotated[
-        Path | None, typer.Argument(metavar="[DIR]", help="A built app; by default one is built now.")
+        Path | None, Argument(metavar="[DIR]", help="A built app; by default one is built now.")
     ] = None,
     cuda: Cuda = False,
     boinc_wrapper: BoincWrapper = None,
@@ -78,3 +74,6 @@ def _describe(release: "Release") -> str:
         f"{version.name} ({rough_size(sum(file.path.stat().st_size for file in version.files))})"
         for version in release.versions
     )
+
+
+app = group("Build, sign and publish the program that volunteers run.", build, sign, publish)

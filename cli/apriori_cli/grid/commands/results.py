@@ -4,26 +4,15 @@ import sys
 from dataclasses import dataclass
 from typing import Annotated
 
-import typer
-
+from apriori_cli.declaring import Argument, Option, group
 from apriori_cli.grid.options import DEFAULT_PROJECT, JobName, ProjectFolder
-from apriori_cli.options import OutputOptions, with_option_groups
+from apriori_cli.options import OutputOptions, options_of
 from apriori_cli.rules import RulesWanted
 
-PANEL = "Read results"
-app = typer.Typer()
-logins = typer.Typer(help="Give analysts a login to the database, or shut them out.", no_args_is_help=True)
-app.add_typer(logins, name="analyst", rich_help_panel=PANEL)
-
-AnalystName = Annotated[str, typer.Argument(metavar="NAME", help="The name of the database login.")]
+AnalystName = Annotated[str, Argument(metavar="NAME", help="The name of the database login.")]
 
 
-def _choosing(help: str, metavar: str) -> object:
-    return typer.Option(help=help, metavar=metavar, rich_help_panel="Which rows")
-
-
-def _instead(name: str, help: str, metavar: str | None = None) -> object:
-    return typer.Option(name, help=help, metavar=metavar, rich_help_panel="Instead of itemsets")
+_choosing, _instead = map(options_of, ["Which rows", "Instead of itemsets"])
 
 
 @dataclass
@@ -47,29 +36,25 @@ class Choice:
         None
     )
     limit: Annotated[
-        int | None, typer.Option(min=1, metavar="N", help="Only the first N.", rich_help_panel="Which rows")
+        int | None, Option(min=1, metavar="N", help="Only the first N.", heading="Which rows")
     ] = None
     offset: Annotated[int | None, _choosing("Skip the first N.", "N")] = None
 
 
 @dataclass
 class Instead:
-    count: Annotated[bool, _instead("--count", "How many itemsets of each length it found.")] = False
+    count: Annotated[bool, _instead("How many itemsets of each length it found.")] = False
     count_of: Annotated[
-        list[str] | None, _instead("--count-of", "How many baskets hold these items. Repeatable.", "ITEM")
+        list[str] | None, _instead("How many baskets hold these items. Repeatable.", "ITEM")
     ] = None
-    compare: Annotated[
-        str | None, _instead("--compare", "Its sets beside those of this other job.", "JOB")
-    ] = None
-    rules: Annotated[bool, _instead("--rules", "The rules that `save-rules` stored.")] = False
+    compare: Annotated[str | None, _instead("Its sets beside those of this other job.", "JOB")] = None
+    rules: Annotated[bool, _instead("The rules that `save-rules` stored.")] = False
     recommend: Annotated[
         list[str] | None,
-        _instead("--recommend", "What a basket of these items is likely to gain. Repeatable.", "ITEM"),
+        _instead("What a basket of these items is likely to gain. Repeatable.", "ITEM"),
     ] = None
 
 
-@app.command(rich_help_panel=PANEL)
-@with_option_groups
 def query(
     name: JobName,
     choice: Choice,
@@ -87,14 +72,12 @@ def query(
         answer(session, name, writing, given)
 
 
-@app.command(rich_help_panel=PANEL)
-@with_option_groups
 def save_rules(
     name: JobName,
     wanted: RulesWanted,
-    min_support: Annotated[str | None, typer.Option(metavar="SHARE", help="Above the job's own.")] = None,
-    min_count: Annotated[int | None, typer.Option(metavar="N", help="Above the job's own.")] = None,
-    max_length: Annotated[int | None, typer.Option(metavar="N", help="Of both sides together.")] = None,
+    min_support: Annotated[str | None, Option(metavar="SHARE", help="Above the job's own.")] = None,
+    min_count: Annotated[int | None, Option(metavar="N", help="Above the job's own.")] = None,
+    max_length: Annotated[int | None, Option(metavar="N", help="Of both sides together.")] = None,
     project: ProjectFolder = DEFAULT_PROJECT,
 ) -> None:
     """Find a complete job's rules and store them, for SQL and `query --rules`. Earlier ones are replaced."""
@@ -109,10 +92,9 @@ def save_rules(
     say(f"Saved {counted(n_rules, 'rule')}; `query --rules` and the view apriori.rules show them.")
 
 
-@app.command(rich_help_panel=PANEL)
 def sql(
     statement: Annotated[
-        str | None, typer.Argument(help="By default, statements are read from the terminal.")
+        str | None, Argument(help="By default, statements are read from the terminal.")
     ] = None,
     project: ProjectFolder = DEFAULT_PROJECT,
 ) -> None:
@@ -125,18 +107,13 @@ def sql(
     sys.exit(min(abs(status), 1))
 
 
-@logins.command()
 def add(
     name: AnalystName,
     port: Annotated[
         int | None,
-        typer.Option(
-            min=1, max=65535, metavar="N", help="The private database's port on loopback; at first 8643."
-        ),
+        Option(min=1, max=65535, metavar="N", help="The private database's port on loopback; at first 8643."),
     ] = None,
-    existing: Annotated[
-        bool, typer.Option("--existing", help="Admit a login that the database's administrator made.")
-    ] = False,
+    existing: Annotated[bool, Option(help="Admit a login that the database's administrator made.")] = False,
     project: ProjectFolder = DEFAULT_PROJECT,
 ) -> None:
     """Make a read-only login and print its URL, which is shown only this once."""
@@ -164,7 +141,6 @@ def add(
     )
 
 
-@logins.command("list")
 def list_(project: ProjectFolder = DEFAULT_PROJECT) -> None:
     """Show who may read the results."""
     from apriori_cli.grid.session import open_session
@@ -175,7 +151,6 @@ def list_(project: ProjectFolder = DEFAULT_PROJECT) -> None:
             print(name)
 
 
-@logins.command()
 def remove(name: AnalystName, project: ProjectFolder = DEFAULT_PROJECT) -> None:
     """Shut an analyst out, at once."""
     from apriori_cli.grid.session import open_session, say
@@ -184,3 +159,6 @@ def remove(name: AnalystName, project: ProjectFolder = DEFAULT_PROJECT) -> None:
     with open_session(project) as session:
         remove_analyst(session.database, name)
     say(f"{name} can no longer read anything.")
+
+
+analyst = group("Give analysts a login to the database, or shut them out.", add, list_, remove)
