@@ -20,6 +20,7 @@ from apriori_home.mining.question import Question
 from apriori_home.mining.reduction import item_counts
 from apriori_home.store.postgres.database import copy
 from apriori_home.store.results.api import Results
+from apriori_validator.auditing import Auditor
 from apriori_workgen.generating import Generator
 from apriori_workgen.submitting import Order, Query, submit
 from benchmarks.measuring import peak_bytes
@@ -77,7 +78,7 @@ def assimilate(session, case, transactions):
     question = Question.of(min_count=case.min_count, target=case.target)
     query = Query(transactions, question.resolve(transactions), question.describe())
     submit(database, grid, 0, query, Order(str(case)))
-    assimilator, generator = Assimilator(database, grid, grid), Generator(database, grid)
+    assimilator, generator = Assimilator(database, grid, Auditor(grid).audit), Generator(database, grid)
     while grid.mine_next() or (generator.generate() and grid.mine_next()):
         with watch.running():
             assimilator.merge_next()

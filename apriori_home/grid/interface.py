@@ -58,15 +58,7 @@ class Outcome:
             return None
 
 
-class Source(Protocol):
-    def hand_over(self, connection: "Connection") -> list[Outcome]:
-        """The next few decided workunits. They come again unless the transaction commits.
-
-        If there are none, it must be rolled back.
-        """
-
-
-class Grid(Source, Protocol):
+class Grid(Protocol):
     when_unserved: str  # what jobs wait for while no process moves them along
 
     def published_app(self, connection: "Connection", sources: str) -> int | None:
@@ -96,6 +88,12 @@ class Grid(Source, Protocol):
 
     def backlog(self, connection: "Connection", job_id: int, most: int) -> int:
         """How many of the job's workunits wait for a host. It may stop counting at `most`."""
+
+    def hand_over(self, connection: "Connection") -> list[Outcome]:
+        """The next few decided workunits. They come again unless the transaction commits.
+
+        If there are none, it must be rolled back.
+        """
 
     def cancel(self, connection: "Connection", job_id: int) -> None: ...
 

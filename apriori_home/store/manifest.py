@@ -10,7 +10,7 @@ from typing import Any
 
 from apriori_home.errors import AprioriError, InputError
 from apriori_home.store.jobs.lifecycle import find_job, sql
-from apriori_home.store.jobs.verification import verification
+from apriori_home.store.jobs.progress import verification
 from apriori_home.store.postgres.database import Database
 from apriori_home.store.results.api import Results
 
@@ -21,7 +21,7 @@ def manifest(database: Database, name: str) -> dict[str, Any]:
         raise InputError(f"{name!r} holds a stream's estimates, which nothing has verified; name a job")
     with database.transaction() as connection:
         row = find_job(connection, name)
-        checks = verification(connection, row.id)
+        checks = verification(connection, name)
         sources = sql.release_sources(connection, number=row.app_version).scalar()
     counts = job.counts()
     listed = (found for batch in job.batches() for found in batch)

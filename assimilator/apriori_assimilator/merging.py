@@ -2,14 +2,15 @@
 
 import json
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from decimal import Decimal
+from typing import Any
 
 import numpy as np
-from sqlalchemy import Connection
+from sqlalchemy import Connection, Row
 
 from apriori_home.grid.framing import Numbers
-from apriori_home.grid.interface import Grid, Outcome, Source, Verdict
+from apriori_home.grid.interface import Grid, Outcome, Verdict
 from apriori_home.grid.result import Block, Result, sets_by_length
 from apriori_home.store.jobs import partitions
 from apriori_home.store.jobs.lifecycle import fail_job, hold_running_jobs, queue_range
@@ -19,6 +20,8 @@ from apriori_home.store.postgres.queries import Queries
 logger = logging.getLogger(__name__)
 sql = Queries("apriori_assimilator")
 
+# The validator's last word on outcomes, given their jobs.
+Audit = Callable[[Connection, list[Outcome], Mapping[int, Row[Any]]], list[Outcome]]
 
 # An honest result hands back a few ranges at most, and each becomes at least one workunit.
 _MOST_RETURNED = 32
@@ -26,21 +29,22 @@ _PARTS_OF_A_SPLIT = 4
 
 
 class Assimilator:
-    def __init__(self, database: Database, grid: Grid, source: Source) -> None:
+    def __init__(self, database: Database, grid: Grid, audit: Audit) -> None:
         self._database = database
         self._grid = grid
-        self._source = source
+        self._audit = audit
         self._last_job: tuple[int, Numbers] | None = None
 
     def merge_next(self) -> bool:
         """One batch. False if there was nothing to do."""
         with self._database.quick_transaction() as connection:
-            outcomes = self._source.hand_over(connection)
+            outcomes = self._grid.hand_over(connection)
             jobs = hold_running_jobs(connection, {outcome.job_id for outcome in outcomes})
             if not jobs:
                 # One may be ending, and that waits for the workunits that are locked here.
                 connection.rollback()
                 return False
+            outcomes = self._audit(connection, outcomes, jobs)
             self._merge(connection, [each for each in outcomes if each.verdict is not Verdict.FAILED])
             for failed in (each for each in outcomes if each.verdict is Verdict.FAILED):
                 failure = f"workunit {failed.workunit_id} cannot be done: {failed.reason}"

@@ -177,7 +177,7 @@ class Bench:
         self.session, self.http = session, http
         self.database, self.grid, self.project = session.database, session.grid, session.project
         self.generate = Generator(self.database, self.grid).generate
-        self.merge = Assimilator(self.database, self.grid, Auditor(self.grid)).merge_next
+        self.merge = Assimilator(self.database, self.grid, Auditor(self.grid).audit).merge_next
         self.validate = Validator(self.database, self.grid, self.project).validate_next
 
     def submit(self, name="job", baskets=BASKETS, listing=True, workunits=1, order=None, **asked):

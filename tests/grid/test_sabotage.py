@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import apriori_home as ah
+from apriori_assimilator import merging
 from apriori_client import app
 from apriori_client.worker import Worker
 from apriori_home.errors import TooLargeError
@@ -21,7 +22,7 @@ from apriori_home.mining.splitter import DEEPEST_CUT
 from apriori_home.store.jobs.lifecycle import queue_range
 from apriori_server.accounts import restore_account
 from apriori_server.builtin import contact
-from apriori_validator import auditing, convicting, recounting
+from apriori_validator import convicting, recounting
 from apriori_validator.checking import check_result
 from apriori_workgen import generating
 from grid import lies
@@ -38,7 +39,7 @@ def test_a_job_that_is_locked_for_a_moment_misses_no_audit(bench, monkeypatch):
     bench.submit(order=FULL)
     lie_together([bench.host("one"), bench.host("two")], lies.omitted_set)
     bench.validate()
-    hold = auditing.hold_running_jobs
+    hold = merging.hold_running_jobs
 
     def while_locked(*arguments):
         with bench.database.transaction() as other:
@@ -46,7 +47,7 @@ def test_a_job_that_is_locked_for_a_moment_misses_no_audit(bench, monkeypatch):
             return hold(*arguments)
 
     with monkeypatch.context() as patch:
-        patch.setattr(auditing, "hold_running_jobs", while_locked)
+        patch.setattr(merging, "hold_running_jobs", while_locked)
         bench.merge()
     bench.work_off()
     assert_right(bench)

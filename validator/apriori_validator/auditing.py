@@ -6,7 +6,7 @@ complete before its audits.
 
 import math
 import secrets
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
 from typing import Any
@@ -17,7 +17,6 @@ from apriori_home.grid.interface import DataLostError, Grid, Outcome, Verdict, n
 from apriori_home.grid.result import Leaf, Result, sets_by_length
 from apriori_home.grid.workunit import Assignment, Workunit
 from apriori_home.mining.classes import ClassRange
-from apriori_home.store.jobs.lifecycle import hold_running_jobs
 from apriori_home.store.postgres.queries import Queries
 from apriori_validator.convicting import convict
 from apriori_validator.recounting import Recounter
@@ -44,13 +43,13 @@ class Auditor:
         self._grid = grid
         self._recounter = Recounter(grid)
 
-    def hand_over(self, connection: Connection) -> list[Outcome]:
-        """As the grid's, but with false results withdrawn, and the workunits of audits already closed."""
-        outcomes = self._grid.hand_over(connection)
-        # Held from here on, so that a conviction is either seen below or carried out after this commits.
-        jobs = hold_running_jobs(connection, {outcome.job_id for outcome in outcomes})
-        if not jobs:
-            return []  # the job may be free again in a moment, and nothing may then pass unaudited
+    def audit(
+        self, connection: Connection, outcomes: list[Outcome], jobs: Mapping[int, Row[Any]]
+    ) -> list[Outcome]:
+        """The same, but with false results withdrawn, and the workunits of audits already closed.
+
+        The caller holds the jobs, so that a conviction is either seen here or carried out after it commits.
+        """
         ids = [outcome.workunit_id for outcome in outcomes]
         entries = {entry.id: entry for entry in sql.open_workunits(connection, ids=ids)}
         vouchers = list({account for outcome in outcomes for account in outcome.vouchers})

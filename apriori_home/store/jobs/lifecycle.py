@@ -1,7 +1,6 @@
-"""A job's life in the database: its queue, its progress and its end."""
+"""A job's life in the database: its queue and its end."""
 
 import logging
-from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
@@ -11,7 +10,6 @@ from apriori_home.errors import AprioriError, InputError
 from apriori_home.grid.interface import Grid
 from apriori_home.mining.classes import ClassRange
 from apriori_home.store.jobs import partitions
-from apriori_home.store.jobs.verification import Verification, verification
 from apriori_home.store.postgres.database import Database
 from apriori_home.store.postgres.queries import Queries
 
@@ -28,20 +26,6 @@ class JobState(StrEnum):
     COMPLETE = "complete"
     FAILED = "failed"
     CANCELLED = "cancelled"
-
-
-@dataclass(frozen=True)
-class Status:
-    name: str
-    state: JobState
-    question: str
-    workunits_done: int
-    workunits_open: int
-    fraction_done: float  # of the estimated cost
-    elapsed_seconds: float
-    itemsets: int | None  # once it is complete
-    remark: str  # what it is waiting for, or why it failed
-    verification: Verification | None  # None for a snapshot of a stream
 
 
 def check_job_name(name: str) -> None:
@@ -90,27 +74,6 @@ def queue_range(
     sql.queue_range(connection, job_id=job_id, start=start, stop=stop, seconds=seconds, **history)
 
 
-def statuses(database: Database, grid: Grid, name: str | None = None) -> list[Status]:
-    with database.transaction() as connection:
-        if name is not None:
-            find_job(connection, name)
-        return [
-            Status(
-                name=job.name,
-                state=JobState(job.state),
-                question=job.question,
-                workunits_done=job.done,
-                workunits_open=job.open,
-                fraction_done=_fraction_done(job),
-                elapsed_seconds=job.elapsed,
-                itemsets=None if job.itemsets is None else int(job.itemsets),
-                remark=_waiting_for(connection, grid, job) if job.state == "running" else job.failure or "",
-                verification=None if job.estimated else verification(connection, job.id),
-            )
-            for job in sql.progress(connection, name=name).all()
-        ]
-
-
 def end_job(
     connection: Connection, grid: Grid, job_id: int, state: JobState, failure: str | None = None
 ) -> bool:
@@ -151,17 +114,3 @@ def set_published(database: Database, name: str, published: bool) -> None:
     """Whether the site shows it to anyone."""
     with database.transaction() as connection:
         sql.set_published(connection, job_id=find_job(connection, name).id, published=published)
-
-
-def _fraction_done(job: Row[Any]) -> float:
-    if job.state == JobState.COMPLETE:
-        return 1.0
-    return min(0.99, float(job.done_seconds / (job.done_seconds + job.left_seconds or 1)))
-
-
-def _waiting_for(connection: Connection, grid: Grid, job: Row[Any]) -> str:
-    if not is_served(connection):
-        return grid.when_unserved
-    if job.open or job.auditing:
-        return grid.waiting_for(connection, job.id)
-    return "making workunits" if job.queued else "indexing the itemsets"

@@ -13,7 +13,6 @@ from apriori_home.store.postgres.database import copy
 # What an itemset takes on disk, indexes included.
 BYTES_PER_SET = 100
 BYTES_PER_ITEM = 5
-LARGEST_TABLE_BYTES = 32 << 40
 
 _COPY_START = b"PGCOPY\n\xff\r\n\0" + bytes(8)
 _COPY_END = b"\xff\xff"

@@ -1,13 +1,11 @@
 """On what a job's result rests."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from typing import Any
 
-from sqlalchemy import Connection
+from sqlalchemy import Row
 
-from apriori_home.store.postgres.queries import Queries
 from apriori_home.wording import counted
-
-sql = Queries("apriori_home.store.jobs")
 
 
 @dataclass(frozen=True)
@@ -21,6 +19,10 @@ class Verification:
     audits_passed: int
     audits_failed: int
     audited_share: float  # of the volunteers' workunits, by estimated cost
+
+    @classmethod
+    def of(cls, progress: Row[Any]) -> "Verification":
+        return cls(*(getattr(progress, field.name) for field in fields(cls)))
 
     @property
     def mode(self) -> str:
@@ -42,8 +44,3 @@ class Verification:
         return f"verification {self.mode}: " + (
             "; ".join(str(part) for part in parts if part) or "no result yet"
         )
-
-
-def verification(connection: Connection, job_id: int) -> Verification | None:
-    row = sql.verification(connection, job_id=job_id).one_or_none()
-    return None if row is None else Verification(**row._asdict())

@@ -1,10 +1,7 @@
 """Stores a job's rules, in place of those it had."""
 
 import json
-import os
-import shutil
 from collections.abc import Mapping
-from pathlib import Path
 
 from sqlalchemy import Connection
 
@@ -17,6 +14,7 @@ from apriori_home.rules.rules import Rules
 from apriori_home.store.jobs import partitions
 from apriori_home.store.postgres.copying import array_texts, copy_columns
 from apriori_home.store.postgres.database import Database
+from apriori_home.store.postgres.health import free_bytes
 from apriori_home.store.postgres.queries import Queries
 
 sql = Queries("apriori_home.store.results", "saving_rules.sql")
@@ -37,7 +35,7 @@ def save_rules(
     database: Database, job_id: int, itemsets: Itemsets, options: RuleOptions, asked: Mapping[str, object]
 ) -> int:
     """Returns their number. The itemsets must have all the job's labels, so that positions are ids."""
-    room = Room(_free_bytes(database), "for the database", BYTES_PER_RULE)
+    room = Room(free_bytes(database), "for the database", BYTES_PER_RULE)
     batches = RuleFinder(itemsets, options).batches(room)
     given = {name: value for name, value in asked.items() if value is not None and value is not False}
     table = partitions.rules_name(job_id)
@@ -60,13 +58,6 @@ def save_rules(
         connection.exec_driver_sql(f"ANALYZE {table}")
         sql.note_saving(connection, job_id=job_id, rules=n_rules, options=json.dumps(given, default=str))
     return n_rules
-
-
-def _free_bytes(database: Database) -> int:
-    """A private cluster's socket usually lies in its folder. Another database's disk cannot be seen."""
-    folder = Path(database.parameters().get("host", ""))
-    is_cluster = folder.is_absolute() and os.access(folder / "PG_VERSION", os.F_OK)
-    return shutil.disk_usage(folder).free if is_cluster else partitions.LARGEST_TABLE_BYTES
 
 
 def _append(connection: Connection, job_id: int, rules: Rules) -> int:

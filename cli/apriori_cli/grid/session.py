@@ -9,7 +9,8 @@ from pathlib import Path
 
 from apriori_home.errors import AprioriError
 from apriori_home.project import Project
-from apriori_home.store.jobs.lifecycle import SERVER, Status, statuses
+from apriori_home.store.jobs.lifecycle import SERVER
+from apriori_home.store.jobs.progress import Status, statuses
 from apriori_home.store.postgres.database import Database
 from apriori_server.builtin.grid import BuiltinGrid
 from apriori_server.grids import grid_of

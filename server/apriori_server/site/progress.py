@@ -5,7 +5,8 @@ from typing import Any
 
 from sqlalchemy import Row
 
-from apriori_home.store.jobs.lifecycle import JobState, Status, statuses
+from apriori_home.store.jobs.lifecycle import JobState
+from apriori_home.store.jobs.progress import Status, statuses
 from apriori_home.store.postgres.queries import Queries
 from apriori_server.site.context import Site
 

@@ -1,6 +1,5 @@
 """`submit`: from baskets and a question to a running job."""
 
-import shutil
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,10 +8,10 @@ from apriori_client.bundle import build_release, source_hash
 from apriori_home.data.transactions import Transactions
 from apriori_home.errors import AprioriError, InputError
 from apriori_home.grid.apps import Release
-from apriori_home.grid.protocol import LOOPBACK_HOSTS
 from apriori_home.mining.planning import Room, require_room
 from apriori_home.mining.question import Question
-from apriori_home.store.jobs.partitions import BYTES_PER_ITEM, BYTES_PER_SET, LARGEST_TABLE_BYTES
+from apriori_home.store.jobs.partitions import BYTES_PER_ITEM, BYTES_PER_SET
+from apriori_home.store.postgres.health import free_bytes
 from apriori_home.wording import rough_duration, rough_number
 from apriori_server.stock.grid import StockGrid
 from apriori_workgen.submitting import Order, Query, submit
@@ -32,7 +31,7 @@ def submit_job(
         order = replace(order, listing=True)
     query = Query(transactions, search, question.describe(), keep_top, file)
     if order.listing:
-        room = Room(_room(session), "for the database", BYTES_PER_SET, BYTES_PER_ITEM)
+        room = Room(free_bytes(session.database), "for the database", BYTES_PER_SET, BYTES_PER_ITEM)
         require_room(query.scrambled.rows, query.tree, room, effort=0.2)
     receipt = submit(session.database, session.grid, _app_version(session), query, order)
     workunits = (
@@ -59,13 +58,3 @@ def _app_version(session: Session) -> int:
 def _publish(session: Session, release: Release) -> int:
     with session.database.transaction() as connection:
         return session.grid.publish_app(connection, release)
-
-
-def _room(session: Session) -> int:
-    """The free space of another machine cannot be seen from here."""
-    project = session.project
-    if project.database_url is None:
-        return shutil.disk_usage(project.cluster_folder).free
-    host = session.database.parameters().get("host", "/")
-    is_local = host.startswith("/") or host in LOOPBACK_HOSTS
-    return shutil.disk_usage(project.folder).free if is_local else LARGEST_TABLE_BYTES

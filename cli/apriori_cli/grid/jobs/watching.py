@@ -12,7 +12,8 @@ from rich.progress import BarColumn, Progress, TaskID, TextColumn
 from rich.table import Column
 
 from apriori_cli.grid.session import Session, say
-from apriori_home.store.jobs.lifecycle import JobState, Status, no_result
+from apriori_home.store.jobs.lifecycle import JobState, no_result
+from apriori_home.store.jobs.progress import Status
 from apriori_home.wording import counted
 
 _LOOK_SECONDS = 0.5

@@ -59,7 +59,7 @@ def _role_loops(session: Session, own_host: Loop) -> list[Loop]:
     finisher = Loop("finisher", partial(finish_next, database, grid))
     generator = Loop("work generator", Generator(database, grid).generate, *senders)
     withdrawer = Loop("withdrawal", partial(carry_out_convictions, database), generator, finisher)
-    merge = Assimilator(database, grid, Auditor(grid)).merge_next
+    merge = Assimilator(database, grid, Auditor(grid).audit).merge_next
     assimilator = Loop("assimilator", merge, withdrawer, generator, finisher, own_host)
     validate = Validator(database, grid, project).validate_next
     validator = Loop("validator", validate, withdrawer, assimilator, own_host)
