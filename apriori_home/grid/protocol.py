@@ -1,7 +1,7 @@
 """What the project server and our own programs on the hosts both know of BOINC's protocol."""
 
 from enum import IntEnum
-from xml.etree.ElementTree import Element, SubElement, tostring
+from html import escape
 
 APP_NAME = "apriori"
 # The names under which the app finds its files.
@@ -40,16 +40,14 @@ class Exit(IntEnum):
     ABORTED_BY_VOLUNTEER = 203
 
 
-def element(tag: str, /, *children: Element, **fields: object) -> Element:
-    """True becomes a flag such as `<sticky/>`; False and None are left out."""
-    parent = Element(tag)
-    for name, value in fields.items():
-        if value is not None and value is not False:
-            SubElement(parent, name).text = None if value is True else str(value)
-    parent.extend(children)
-    return parent
+def element(tag: str, /, *children: bytes, **fields: object) -> bytes:
+    """XML with one tag to a line, since the client reads some replies line by line.
 
-
-def to_xml(root: Element) -> bytes:
-    """One tag to a line, since the client reads some replies line by line."""
-    return tostring(root, encoding="unicode").replace("><", ">\n<").encode() + b"\n"
+    True becomes a flag such as `<sticky />`; False and None are left out.
+    """
+    lines = [
+        f"<{name} />\n" if value is True else f"<{name}>{escape(str(value), quote=False)}</{name}>\n"
+        for name, value in fields.items()
+        if value is not None and value is not False
+    ]
+    return b"".join([f"<{tag}>\n{''.join(lines)}".encode(), *children, f"</{tag}>\n".encode()])

@@ -1,6 +1,5 @@
 """One transaction stores a result, closes its workunit and queues what it handed back."""
 
-import json
 import logging
 from collections.abc import Callable, Iterator, Mapping
 from decimal import Decimal
@@ -53,7 +52,7 @@ class Assimilator:
 
     def _merge(self, connection: Connection, outcomes: list[Outcome]) -> None:
         results = {outcome.workunit_id: (outcome, _result_of(outcome)) for outcome in outcomes}
-        endings = json.dumps({id_: _ending(*both) for id_, both in results.items()})
+        endings = {id_: _ending(*both) for id_, both in results.items()}
         closed = sql.close_workunits(connection, ids=list(results), endings=endings).all()
         for workunit_id, seconds, setbacks in closed:
             outcome, result = results[workunit_id]

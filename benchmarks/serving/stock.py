@@ -5,7 +5,6 @@ import time
 from contextlib import ExitStack, closing, contextmanager
 
 from apriori_home.grid.apps import LINUX
-from apriori_home.grid.protocol import element
 from apriori_server.accounts import new_key
 from apriori_server.stock import documents
 from apriori_server.stock.folder import CONFIG, StockFolder
@@ -117,7 +116,7 @@ class StockPeer:
     def _add_app(self):
         """With our app's templates. Its program is never run."""
         folder, apps = self._folder, self._folder.read_xml("project.xml")
-        apps.append(element("app", name=_APP, user_friendly_name=_APP))
+        apps.append(documents.tree("app", name=_APP, user_friendly_name=_APP))
         folder.write("project.xml", documents.serialized(apps))
         folder.write(f"apps/{_APP}/1.00/{LINUX}/program", b"#!/bin/sh\n", 0o755)
         folder.write(f"templates/{_APP}_in", documents.serialized(documents.input_template()))

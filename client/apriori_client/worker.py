@@ -21,7 +21,7 @@ from apriori_client.app import load_tree, mine
 from apriori_home.errors import AprioriError, InputError
 from apriori_home.grid import protocol
 from apriori_home.grid.framing import MalformedError
-from apriori_home.grid.protocol import Exit, element, to_xml
+from apriori_home.grid.protocol import Exit, element
 from apriori_home.grid.workunit import Assignment, Workunit
 from apriori_home.mining.tree import SearchTree
 
@@ -118,7 +118,7 @@ class Worker:
             code_sign_key=True,
             **{protocol.AUDITS_ONLY: self._audits_only},
         )
-        reply = self._post(protocol.SCHEDULER_PATH, to_xml(request))
+        reply = self._post(protocol.SCHEDULER_PATH, request)
         if (refusal := reply.findtext("message")) is not None:
             self._host_id = 0
             raise InputError(refusal)
@@ -229,7 +229,7 @@ class Worker:
             offset=0,
         )
         try:
-            reply = self._post(protocol.UPLOAD_PATH, to_xml(fields) + b"<data>\n" + content)
+            reply = self._post(protocol.UPLOAD_PATH, fields + b"<data>\n" + content)
         except (httpx.HTTPError, ParseError):
             return False
         return reply.findtext("status") != "1"
@@ -255,7 +255,7 @@ def _http_client(url: str) -> httpx.Client:
     )
 
 
-def _report(task: _Task) -> Element:
+def _report(task: _Task) -> bytes:
     succeeded = task.exit_status == Exit.SUCCESS
     return element(
         "result",

@@ -12,7 +12,7 @@ import httpx
 import psutil
 import pytest
 
-from apriori_home.grid.protocol import element, to_xml
+from apriori_home.grid.protocol import element
 from grid.support import PATIENCE_SECONDS, Commands, wait_until
 
 DOCKER = Path(__file__).parents[2] / "docker"
@@ -101,7 +101,7 @@ def test_a_volunteer_attaches_to_a_project_that_outlives_its_container(tmp_path,
 
     (home := tmp_path / "volunteer").mkdir()
     options = element("options", no_info_fetch=1, dont_contact_ref_site=1, skip_cpu_benchmarks=1)
-    (home / "cc_config.xml").write_bytes(to_xml(element("cc_config", options)))
+    (home / "cc_config.xml").write_bytes(element("cc_config", options))
     command = (DOCKER / "volunteer/start.sh", "--no_gui_rpc", "--no_gpus", "--allow_multiple_clients")
     with (
         serving(APRIORI_OPEN_SIGNUP="yes") as config,

@@ -22,7 +22,7 @@ from apriori_client import app
 from apriori_client.bundle import build_release
 from apriori_home.grid.apps import Release
 from apriori_home.grid.dataset import encode_rows
-from apriori_home.grid.protocol import WORKER_PLATFORM, element, to_xml
+from apriori_home.grid.protocol import WORKER_PLATFORM, element
 from apriori_home.grid.workunit import Assignment, Workunit
 from apriori_home.mining.classes import WHOLE_SEARCH
 from apriori_home.mining.question import Question
@@ -264,7 +264,7 @@ class Host:
             cpu_req_instances=wanted,
             **fields,
         )
-        reply = self.post("scheduler", to_xml(request))
+        reply = self.post("scheduler", request)
         self.id = int(reply.findtext("hostid", self.id))
         return reply
 
@@ -288,7 +288,7 @@ class Host:
         """The handler's status."""
         described = {"nbytes": len(content), "md5_cksum": hashlib.md5(content).hexdigest(), "offset": offset}
         file = element("file_info", name=task.name, xml_signature=task.upload_key)
-        header = to_xml(element("file_upload", file, **(described | fields)))
+        header = element("file_upload", file, **(described | fields))
         body = header + b"<data>\n" + (content[offset:] if sent is None else sent)
         return int(self.post("file_upload_handler", body).findtext("status"))
 

@@ -8,12 +8,13 @@ import random
 import re
 import struct
 from contextlib import suppress
+from xml.etree import ElementTree
 
 import pytest
 
 from apriori_home.grid.dataset import decode_rows
 from apriori_home.grid.framing import MalformedError
-from apriori_home.grid.protocol import element, to_xml
+from apriori_home.grid.protocol import element
 from apriori_home.grid.workunit import Workunit
 from apriori_server.builtin.contact import parse_contact
 from apriori_server.builtin.uploads import Uploads
@@ -155,7 +156,7 @@ def test_uploads(bench, monkeypatch, small_bytes):
     content, stored = task.result().encode(), bench.project.uploads / task.name
     fields = {"nbytes": len(content), "md5_cksum": hashlib.md5(content).hexdigest(), "offset": 0}
     file = element("file_info", name=task.name, xml_signature=task.upload_key)
-    header = to_xml(element("file_upload", file, **fields)) + b"<data>\n"
+    header = element("file_upload", file, **fields) + b"<data>\n"
 
     async def in_pieces(body):
         size = chance.choice([7, 100, len(body) + 1])
@@ -169,7 +170,7 @@ def test_uploads(bench, monkeypatch, small_bytes):
             assert {path.name.partition(".")[0] for path in stored.parent.iterdir()} <= {task.name}
             assert not stored.exists() or stored.read_bytes() == content
             stored.unlink(missing_ok=True)
-            yield reply.findtext("status")
+            yield ElementTree.fromstring(reply).findtext("status")
 
     async def all_statuses():
         return {status async for status in statuses()}

@@ -1,6 +1,5 @@
 """The built-in grid's validator: looks at a workunit whenever one of its tasks has changed."""
 
-import json
 import logging
 from collections import defaultdict
 from collections.abc import Sequence
@@ -70,8 +69,8 @@ class Validator:
                 least = min((experience[host] for host in agreed), default=0)
                 experience.update({host: experience[host] + 1 for host in agreed})
                 decisions[offer.workunit_id] = _recorded(decision, replicas, least)
-        sql.record_decisions(connection, decisions=json.dumps(decisions), ids=list(decisions))
-        sql.record_changes(connection, changes=json.dumps(changes), names=list(changes))
+        sql.record_decisions(connection, decisions=decisions, ids=list(decisions))
+        sql.record_changes(connection, changes=changes, names=list(changes))
 
     def _decide(
         self, connection: Connection, offer: Row[Any], tasks: list[Row[Any]], findings: dict[str, Finding]

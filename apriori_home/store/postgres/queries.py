@@ -6,6 +6,7 @@ from collections.abc import Callable
 from importlib.resources import files
 from typing import Any
 
+import orjson
 from sqlalchemy import Connection, CursorResult
 
 from apriori_home.store.postgres.database import BY_INDEX
@@ -17,7 +18,7 @@ _numbers = itertools.count()
 
 
 class Queries:
-    """The statement under `-- name: x` runs as `queries.x(connection, parameter=...)`."""
+    """The statement under `-- name: x` runs as `queries.x(connection, name=...)`. A dict goes as JSON."""
 
     def __init__(self, package: str, file: str = "queries.sql") -> None:
         _, *parts = re.split(r"^-- name: (\w+)$", (files(package) / file).read_text(), flags=re.MULTILINE)
@@ -42,6 +43,9 @@ class _Statement:
         self._execute = f"EXECUTE {name} ({', '.join(parameters)})" if parameters else f"EXECUTE {name}"
 
     def __call__(self, connection: Connection, /, **parameters: object) -> Rows:
+        for name, value in parameters.items():
+            if isinstance(value, dict):
+                parameters[name] = orjson.dumps(value, option=orjson.OPT_NON_STR_KEYS).decode()
         if not connection.get_execution_options().get(BY_INDEX):
             return connection.exec_driver_sql(self._text, parameters)
         # Both this dictionary and a prepared statement last as long as the connection.

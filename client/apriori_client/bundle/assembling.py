@@ -12,7 +12,7 @@ from apriori_client.main import UNDER_BOINC_WRAPPER
 from apriori_client.slot import CHECKPOINT, FRACTION_DONE
 from apriori_home.errors import InputError
 from apriori_home.grid.apps import CUDA, LINUX, MACOS, WINDOWS, AppFile, AppVersion, Release
-from apriori_home.grid.protocol import element, to_xml
+from apriori_home.grid.protocol import element
 
 _LAUNCHER = "launcher"
 _JOB = element(
@@ -49,7 +49,7 @@ def _version(system: System, plan_class: str | None, wrapper: bytes | None) -> A
     if wrapper is None:
         return AppVersion(system.platform, plan_class, AppFile(launcher), archives, under_boinc_wrapper=False)
     main_program = AppFile(_kept("wrapper", ".exe" if system.platform == WINDOWS else "", wrapper))
-    files = (AppFile(_kept("job", ".xml", to_xml(_JOB)), "job.xml"), AppFile(launcher, _LAUNCHER), *archives)
+    files = (AppFile(_kept("job", ".xml", _JOB), "job.xml"), AppFile(launcher, _LAUNCHER), *archives)
     return AppVersion(system.platform, plan_class, main_program, files, under_boinc_wrapper=True)
 
 

@@ -1,6 +1,5 @@
 """Chooses the tasks that a host is sent."""
 
-import json
 import math
 import random
 import secrets
@@ -118,7 +117,7 @@ class Dispatch:
 
     def record(self) -> None:
         if self._sent:
-            sql.send_tasks(self._connection, ids=list(self._sent), tasks=json.dumps(self._sent))
+            sql.send_tasks(self._connection, ids=list(self._sent), tasks=self._sent)
 
     def _tasks(self, host: Host, appetite: _Appetite) -> Iterator[Task]:
         contact, account, on_gpu = host.contact, host.account, appetite.plan_class is not None

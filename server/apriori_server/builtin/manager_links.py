@@ -1,7 +1,6 @@
 """The buttons that the BOINC Manager shows for the project."""
 
 from functools import lru_cache
-from xml.etree.ElementTree import Element
 
 from apriori_home.grid.protocol import element
 
@@ -13,8 +12,7 @@ _LINKS = {
 
 
 @lru_cache(maxsize=4)
-def gui_urls(url: str) -> Element:
-    """Every reply shares it, so none may change it."""
+def gui_urls(url: str) -> bytes:
     links = (
         element("gui_url", name=name, description=description, url=url + path)
         for path, (name, description) in _LINKS.items()

@@ -4,8 +4,8 @@ import hashlib
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
+from html import escape
 from typing import Any
-from xml.etree.ElementTree import Element, SubElement
 
 from sqlalchemy import Row
 from starlette.responses import Response
@@ -19,7 +19,6 @@ from apriori_home.grid.protocol import (
     UPLOAD_PATH,
     WORKUNIT_FILE,
     element,
-    to_xml,
 )
 from apriori_home.grid.result import max_result_bytes
 from apriori_server.builtin.contact import Contact
@@ -40,21 +39,22 @@ class Origin:
     poll_seconds: float
 
 
-def xml_response(root: Element) -> Response:
-    return Response(to_xml(root), media_type="text/xml")
+def xml_response(xml: bytes) -> Response:
+    return Response(xml, media_type="text/xml")
 
 
-def refusal(message: str, retry_seconds: int) -> Element:
+def refusal(message: str, retry_seconds: int) -> bytes:
     return element(
         "scheduler_reply", _notice(message), project_name=PROJECT_NAME, request_delay=retry_seconds
     )
 
 
-def reply(origin: Origin, contact: Contact, answer: Answer) -> Element:
+def reply(origin: Origin, contact: Contact, answer: Answer) -> bytes:
     account = answer.account
-    root = element(
+    return element(
         "scheduler_reply",
-        *([_notice(answer.notice)] if answer.notice else []),
+        *_news(origin, contact, answer),
+        *_work(origin, answer.tasks, account),
         project_name=PROJECT_NAME,
         user_name=account.name,
         userid=account.account_id,
@@ -69,39 +69,44 @@ def reply(origin: Origin, contact: Contact, answer: Answer) -> Element:
         dont_use_dcf=True,
         running_jobs=len(account.job_ids),  # for `work`; BOINC clients pass over it
     )
+
+
+def _news(origin: Origin, contact: Contact, answer: Answer) -> Iterator[bytes]:
+    if answer.notice:
+        yield _notice(answer.notice)
     if answer.new_host_id or not answer.tasks:  # a client keeps them, so a busy one needs none
-        root.append(gui_urls(origin.url))
-    root.extend(element("result_ack", name=report.name) for report in contact.reports)
-    root.extend(element("result_abort", name=name) for name in answer.aborted)
+        yield gui_urls(origin.url)
+    yield from (element("result_ack", name=report.name) for report in contact.reports)
+    yield from (element("result_abort", name=name) for name in answer.aborted)
     for name in answer.released_files:
-        SubElement(root, "delete_file_info").text = name
-    if answer.tasks:
-        root.append(element("app", name=APP_NAME, user_friendly_name="Frequent itemsets"))
-    apps = {(task.app.number, task.app.plan_class): task.app for task in answer.tasks if task.app}
+        yield f"<delete_file_info>{escape(name)}</delete_file_info>\n".encode()
+
+
+def _work(origin: Origin, tasks: list[Task], account: Row[Any]) -> Iterator[bytes]:
+    if tasks:
+        yield element("app", name=APP_NAME, user_friendly_name="Frequent itemsets")
+    apps = {(task.app.number, task.app.plan_class): task.app for task in tasks if task.app}
     for name, file in {file["name"]: file for app in apps.values() for file in app.files}.items():
         signature = f"\n{file['signature']}"
-        root.append(_download(origin, name, executable=True, file_signature=signature, nbytes=file["bytes"]))
-    root.extend(map(_app_version, apps.values()))
-    for data in {task.job.assignment.data for task in answer.tasks}:
-        root.append(_download(origin, data.name, account, md5_cksum=data.md5, nbytes=data.bytes, sticky=True))
-    for task in answer.tasks:
-        root.extend(_workunit(origin, task, account))
-        root.extend(_result(origin, task))
-    return root
+        yield _download(origin, name, executable=True, file_signature=signature, nbytes=file["bytes"])
+    yield from map(_app_version, apps.values())
+    for data in {task.job.assignment.data for task in tasks}:
+        yield _download(origin, data.name, account, md5_cksum=data.md5, nbytes=data.bytes, sticky=True)
+    for task in tasks:
+        yield from _workunit(origin, task, account)
+        yield from _result(origin, task)
 
 
-def _notice(message: str) -> Element:
-    notice = Element("message", priority="notice")
-    notice.text = message
-    return notice
+def _notice(message: str) -> bytes:
+    return f'<message priority="notice">{escape(message, quote=False)}</message>\n'.encode()
 
 
-def _download(origin: Origin, name: str, only_for: Row[Any] | None = None, **fields: object) -> Element:
+def _download(origin: Origin, name: str, only_for: Row[Any] | None = None, **fields: object) -> bytes:
     folder = f"{ticket(only_for.account_id, bytes(only_for.key_hash), name)}/" if only_for else ""
     return element("file_info", name=name, url=f"{origin.url}{DOWNLOAD_PATH}/{folder}{name}", **fields)
 
 
-def _app_version(app: Row[Any]) -> Element:
+def _app_version(app: Row[Any]) -> bytes:
     files = (
         element("file_ref", file_name=file["name"], open_name=file["open_name"], main_program=position == 0)
         for position, file in enumerate(app.files)
@@ -122,7 +127,7 @@ def _app_version(app: Row[Any]) -> Element:
     )
 
 
-def _workunit(origin: Origin, task: Task, account: Row[Any]) -> Iterator[Element]:
+def _workunit(origin: Origin, task: Task, account: Row[Any]) -> Iterator[bytes]:
     name, file, assignment = task.offer.name, task.offer.file, task.job.assignment
     yield _download(origin, name, account, md5_cksum=hashlib.md5(file).hexdigest(), nbytes=len(file))
     yield element(
@@ -135,7 +140,7 @@ def _workunit(origin: Origin, task: Task, account: Row[Any]) -> Iterator[Element
     )
 
 
-def _result(origin: Origin, task: Task) -> Iterator[Element]:
+def _result(origin: Origin, task: Task) -> Iterator[bytes]:
     yield element(
         "file_info",
         name=task.name,

@@ -1,6 +1,5 @@
 """Contacts with hosts: takes their reports and gives them tasks."""
 
-import json
 from collections import defaultdict
 from dataclasses import dataclass
 from datetime import timedelta
@@ -108,7 +107,7 @@ def _facts(contact: Contact) -> dict[str, object]:
 def _record(connection: Connection, hosts: list[Host]) -> None:
     """Takes what they say, and fills in their tasks."""
     if seen := {host.id: _facts(host.contact) for host in hosts if host.account.seen_lately is False}:
-        sql.see_hosts(connection, ids=list(seen), facts=json.dumps(seen))
+        sql.see_hosts(connection, ids=list(seen), facts=seen)
     names = [name for host in hosts for name in host.contact.task_names]
     tasks: dict[int, dict[str, Row[Any]]] = defaultdict(dict)
     for task in sql.host_tasks(connection, host_ids=[host.id for host in hosts], names=names):
@@ -125,7 +124,7 @@ def _record(connection: Connection, hosts: list[Host]) -> None:
         _judge_gpu(connection, host)
     if changes:
         lease = timedelta(seconds=WORKER_LEASE_SECONDS)
-        sql.change_tasks(connection, names=list(changes), changes=json.dumps(changes), lease=lease)
+        sql.change_tasks(connection, names=list(changes), changes=changes, lease=lease)
 
 
 def _changes(host: Host) -> dict[str, dict[str, str | None]]:

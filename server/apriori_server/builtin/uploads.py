@@ -2,7 +2,6 @@
 
 import fcntl
 import hashlib
-import json
 import logging
 import os
 import re
@@ -10,7 +9,6 @@ from collections.abc import AsyncIterator
 from io import BufferedRandom
 from pathlib import Path
 from typing import NamedTuple
-from xml.etree.ElementTree import Element
 
 from starlette.concurrency import run_in_threadpool
 
@@ -53,7 +51,7 @@ class Uploads:
         self._folder = folder
         self._keep_small: Batcher[_SmallResult, None] = Batcher(self._keep_in_rows)
 
-    async def receive(self, body: AsyncIterator[bytes]) -> Element:
+    async def receive(self, body: AsyncIterator[bytes]) -> bytes:
         """The body is not XML: some tags, then `<data>` and raw bytes to the end."""
         try:
             return await self._receive(body)
@@ -66,7 +64,7 @@ class Uploads:
             logger.error(message, self._folder, error.strerror, extra={"event": "upload_not_stored"})
         return _reply(_RETRY, message="The upload was not stored; it will be tried again.")
 
-    async def _receive(self, body: AsyncIterator[bytes]) -> Element:
+    async def _receive(self, body: AsyncIterator[bytes]) -> bytes:
         header, data = await _read_header(body)
         if data is None:
             return _reply(_DONE, file_size=_received_bytes(self._folder / _field(header, "get_file_size")))
@@ -91,12 +89,12 @@ class Uploads:
             # One must not pass under the other's key.
             return [error for result in results for error in self._keep_in_rows([result])]
         with self._database.quick_transaction() as connection:
-            kept = sql.keep_small_results(connection, names=list(uploads), uploads=json.dumps(uploads))
+            kept = sql.keep_small_results(connection, names=list(uploads), uploads=uploads)
             holders = set(kept.scalars())
         return [None if result.name in holders else MalformedError(_NO_SUCH_TASK) for result in results]
 
 
-def _reply(status: int, **fields: object) -> Element:
+def _reply(status: int, **fields: object) -> bytes:
     return element("data_server_reply", status=status, **fields)
 
 

@@ -5,13 +5,12 @@ import hashlib
 import time
 from collections.abc import Iterable
 from typing import Any
-from xml.etree.ElementTree import Element
 
 from sqlalchemy import Row
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
-from apriori_home.grid.protocol import element, to_xml
+from apriori_home.grid.protocol import element
 from apriori_server.site.context import Site
 from apriori_server.site.public import require_volunteers, sql
 from apriori_server.site.routing import ANYONE, page
@@ -51,7 +50,7 @@ def _export(site: Site) -> dict[str, bytes]:
         """Sites that merge projects' statistics need one. This one links to no other project."""
         return hashlib.sha256(f"{site.project.id} {kind} {number}".encode()).hexdigest()[:32]
 
-    def record(kind: str, row: Row[Any], **fields: object) -> Element:
+    def record(kind: str, row: Row[Any], **fields: object) -> bytes:
         return element(
             kind,
             id=row.id,
@@ -76,7 +75,7 @@ def _export(site: Site) -> dict[str, bytes]:
         for host in hosts
     )
     return {
-        "tables.xml": to_xml(tables),
+        "tables.xml": tables,
         "user.gz": _packed("users", (record("user", u, name=u.name, cpid=cpid("user", u.id)) for u in users)),
         "host.gz": _packed("hosts", described_hosts),
         "team.gz": _packed("teams", []),
@@ -84,9 +83,9 @@ def _export(site: Site) -> dict[str, bytes]:
     }
 
 
-def _packed(tag: str, records: Iterable[Element]) -> bytes:
+def _packed(tag: str, records: Iterable[bytes]) -> bytes:
     head = f'<?xml version="1.0" encoding="utf-8"?>\n<{tag}>\n'.encode()
-    return gzip.compress(b"".join([head, *map(to_xml, records), f"</{tag}>\n".encode()]), compresslevel=6)
+    return gzip.compress(b"".join([head, *records, f"</{tag}>\n".encode()]), compresslevel=6)
 
 
 ROUTES = [page("/stats/", index, ANYONE), page("/stats/{name}", file, ANYONE)]

@@ -3,7 +3,6 @@
 import json
 from contextlib import suppress
 from typing import Any
-from xml.etree.ElementTree import Element
 
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
@@ -56,9 +55,7 @@ def _census(visit: Visit) -> dict[str, Any]:
     return visit.site.cached_rows(sql.census)[0]._asdict()
 
 
-def _status_xml(
-    visit: Visit, faults: list[str], figures: dict[str, float], census: dict[str, Any]
-) -> Element:
+def _status_xml(visit: Visit, faults: list[str], figures: dict[str, float], census: dict[str, Any]) -> bytes:
     """As the stock server writes it."""
     status = "not running" if faults else "running"
     daemon = element("daemon", host=visit.request.url.hostname, command="apriori-home serve", status=status)

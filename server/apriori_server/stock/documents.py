@@ -13,6 +13,11 @@ _STICKY_SECONDS = 7 * 86_400
 _CPU_SHARE_OF_ARITHMETIC = 0.5
 
 
+def tree(tag: str, /, *children: bytes, **fields: object) -> Element:
+    """For the documents that are edited, as well as written."""
+    return ElementTree.fromstring(element(tag, *children, **fields))
+
+
 def serialized(root: Element) -> bytes:
     ElementTree.indent(root, "    ")
     # BOINC reads templates as text: a flag may have no space, and a macro none around it.
@@ -30,7 +35,7 @@ def named(parent: Element, tag: str, name: str) -> Element | None:
 
 
 def input_template() -> Element:
-    return element(
+    return tree(
         "input_template",
         element("file_info", number=0),
         # Without no_delete, the first workunit to end would take the data file from the others.
@@ -44,19 +49,19 @@ def input_template() -> Element:
 
 
 def output_template(max_bytes: int) -> Element:
-    return element(
+    return tree(
         "output_template",
         element(
             "file_info",
-            element("name", Element("OUTFILE_0")),
-            element("url", Element("UPLOAD_URL")),
+            element("name", b"<OUTFILE_0/>"),
+            element("url", b"<UPLOAD_URL/>"),
             generated_locally=True,
             upload_when_present=True,
             max_nbytes=max_bytes,
         ),
         element(
             "result",
-            element("file_ref", element("file_name", Element("OUTFILE_0")), open_name=RESULT_FILE),
+            element("file_ref", element("file_name", b"<OUTFILE_0/>"), open_name=RESULT_FILE),
             report_immediately=True,
         ),
     )
@@ -69,7 +74,7 @@ def plan_class_name(name: str | None) -> str:
 
 def plan_class(needs: PlanClass) -> Element:
     major, minor = needs.min_compute_capability
-    return element(
+    return tree(
         "plan_class",
         name=plan_class_name(needs.name),
         gpu_type="nvidia",
@@ -94,4 +99,4 @@ def version_description(version: AppVersion) -> Element:
         )
         for file in version.files
     )
-    return element("version", *files, api_version=API_VERSION, is_wrapper=version.under_boinc_wrapper)
+    return tree("version", *files, api_version=API_VERSION, is_wrapper=version.under_boinc_wrapper)

@@ -11,7 +11,7 @@ import psutil
 
 from apriori_home.errors import AprioriError, InputError
 from apriori_home.grid.apps import CUDA
-from apriori_home.grid.protocol import APP_NAME, element
+from apriori_home.grid.protocol import APP_NAME
 from apriori_server.stock import documents
 from apriori_server.stock.folder import CONFIG, REFUSED, StockFolder
 from apriori_server.stock.ledger import Ledger
@@ -163,7 +163,9 @@ def _add_daemons(config: Element) -> None:
     for name, command in _DAEMONS.items():
         ours = re.compile(rf"{command.split()[0]}\b.*-app {APP_NAME}(\s|$)")
         if not any(map(ours.search, present)):
-            daemons.append(element("daemon", cmd=command, output=f"{name}.log", pid_file=f"{name}.pid"))
+            daemons.append(
+                documents.tree("daemon", cmd=command, output=f"{name}.log", pid_file=f"{name}.pid")
+            )
 
 
 def _new_plan_classes(stock: StockFolder) -> bytes:

@@ -9,7 +9,7 @@ from pathlib import Path
 from apriori_home.atomic import write_atomically
 from apriori_home.errors import AprioriError, InputError
 from apriori_home.grid.apps import AppFile, AppVersion, Release
-from apriori_home.grid.protocol import APP_NAME, element
+from apriori_home.grid.protocol import APP_NAME
 from apriori_server import signing
 from apriori_server.stock import documents
 from apriori_server.stock.folder import StockFolder
@@ -111,7 +111,9 @@ class Releases:
         project = self._stock.read_xml("project.xml")
         app = documents.named(project, "app", APP_NAME)
         if app is None:
-            project.append(app := element("app", name=APP_NAME, user_friendly_name="Frequent itemsets"))
+            project.append(
+                app := documents.tree("app", name=APP_NAME, user_friendly_name="Frequent itemsets")
+            )
         documents.set_field(app, "min_version", oldest)
         self._stock.edit("project.xml", documents.serialized(project))
         # One run adds an app or changes one of its fields.

@@ -10,7 +10,7 @@ from pathlib import Path
 import psutil
 
 from apriori_home.errors import AprioriError
-from apriori_home.grid.protocol import element, to_xml
+from apriori_home.grid.protocol import element
 
 _STOP_SECONDS = 10
 _OPTIONS = element(
@@ -95,12 +95,10 @@ def _prepare(folder: Path, url: str, key: str) -> None:
     # The name that the client gives a project's files, for a URL with no path.
     stem = url.partition("://")[2].rstrip("/").replace(":", "_")
     folder.mkdir(mode=0o700)
-    (folder / "cc_config.xml").write_bytes(to_xml(element("cc_config", _OPTIONS)))
-    (folder / "global_prefs_override.xml").write_bytes(to_xml(_PREFERENCES))
+    (folder / "cc_config.xml").write_bytes(element("cc_config", _OPTIONS))
+    (folder / "global_prefs_override.xml").write_bytes(_PREFERENCES)
     # In a file and not on the command line, where other users could read the key.
-    (folder / f"account_{stem}.xml").write_bytes(
-        to_xml(element("account", master_url=url, authenticator=key))
-    )
+    (folder / f"account_{stem}.xml").write_bytes(element("account", master_url=url, authenticator=key))
 
 
 def _stop(process: subprocess.Popen[bytes]) -> None:

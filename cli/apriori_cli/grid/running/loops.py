@@ -1,5 +1,6 @@
 """Repeats each role's step in a thread of its own."""
 
+import gc
 import logging
 import sys
 import threading
@@ -18,6 +19,8 @@ _GATHER_SECONDS = 0.05
 _STOP_SECONDS = 3.0
 # After each statement a thread waits this long for a busy one to yield. Python's usual 5 ms would add up.
 _TURN_SECONDS = 0.0002
+# Batches keep thousands of objects alive for a moment. Python's usual 700 has them scanned in vain.
+_OBJECTS_PER_COLLECTION = 50_000
 
 
 class Loop(threading.Thread):
@@ -72,6 +75,7 @@ class Loop(threading.Thread):
 def running(loops: Sequence[Loop]) -> Iterator[None]:
     """A slow step, such as building an index, is abandoned at the end, and done again at the next start."""
     sys.setswitchinterval(_TURN_SECONDS)
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
     try:
         for loop in loops:
             loop.start()
