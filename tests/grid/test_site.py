@@ -185,11 +185,12 @@ def test_downloads_resume_and_reach_nothing_else(bench):
 def test_data_is_released_and_long_tasks_are_aborted_when_a_job_is_cancelled(bench):
     bench.submit(workunits=3)
     host = bench.host()
-    data = element("file_info", name=host.fetch()[0].workunit.assignment.data.name)
+    name = host.fetch()[0].workunit.assignment.data.name
+    data = element("file_info", name=name)
     assert host.contact(data).find("delete_file_info") is None
     bench.cancel()
     reply = host.contact(data)
-    assert reply.findtext("delete_file_info") == data.findtext("name") and reply.find("result_abort") is None
+    assert reply.findtext("delete_file_info") == name and reply.find("result_abort") is None
     bench.sql("UPDATE workunits SET seconds = 600")
     assert host.contact().findtext("result_abort/name") in host.held
 
