@@ -1,7 +1,6 @@
 """Baskets as any reader finds them become Transactions: tidy labels, ids in display order, no repeats."""
 
 from collections.abc import Collection, Iterable, Sequence
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -9,16 +8,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from apriori_home.arrays import Int32Array, Int64Array, take_slices
-from apriori_home.data.bridge import to_arrow, to_integers, to_mask, to_texts
-from apriori_home.data.codes import STRETCH, Coded, Coder, recode
+from apriori_home.data.bridge import to_arrow, to_mask, to_texts
+from apriori_home.data.codes import Coded, Coder, recode
+from apriori_home.data.kernels.layout import NO_ITEM, PACKAGE, SHORT_ROW, SPARE
 from apriori_home.data.labels import absent, as_labels, display_order, tidy, warn_of_idle_drops
 from apriori_home.data.layout import Layout
 from apriori_home.data.transactions import Transactions
 from apriori_home.data.weights import check_total
 from apriori_home.errors import InputError
 from apriori_home.mining.rows import Rows
-
-_NO_ITEM = -1
+from apriori_home.native.loader import kernels
 
 
 class Cells(NamedTuple):
@@ -86,47 +85,23 @@ def assemble(raw: RawBaskets, dropped: Sequence[str]) -> Transactions:
 
 def _number_labels(texts: pa.StringArray, dropped: Sequence[str]) -> tuple[pa.StringArray, Int32Array]:
     """The labels in display order, and the item id of each text."""
-    encoded = tidy(texts).dictionary_encode()
-    labels, unwanted = encoded.dictionary, as_labels(["", *dropped])
-    warn_of_idle_drops(absent(dropped, labels))
-    kept = np.flatnonzero(~to_mask(pc.is_in(labels, value_set=unwanted)))
-    kept = kept[display_order(labels.take(to_arrow(kept)))]
-    ids = np.full(len(labels), _NO_ITEM, np.int32)
-    ids[kept] = np.arange(len(kept))
-    return labels.take(to_arrow(kept)), ids[to_integers(encoded.indices)]
+    texts = tidy(texts)
+    warn_of_idle_drops(absent(dropped, texts))
+    kept = np.flatnonzero(~to_mask(pc.is_in(texts, value_set=as_labels(["", *dropped]))))
+    kept = kept[display_order(texts.take(to_arrow(kept)))]
+    in_order, is_new = texts.take(to_arrow(kept)), np.ones(len(kept), np.bool_)
+    is_new[1:] = to_mask(pc.not_equal(in_order[1:], in_order[:-1]))
+    ids = np.full(len(texts), NO_ITEM, np.int32)
+    ids[kept] = np.cumsum(is_new) - 1
+    return in_order.filter(to_arrow(is_new)), ids
 
 
 def _make_sets(offsets: Int64Array, items: Int32Array) -> Int32Array:
-    """Sort each row and squeeze out repeats and `_NO_ITEM`, in place. Returns the part of `items` in use."""
-    cuts = np.searchsorted(offsets, np.arange(STRETCH, len(items), STRETCH)).tolist()
-    taken = filled = 0
-    for first_row, last_row in pairwise(sorted({0, *cuts, len(offsets) - 1})):
-        ends = offsets[first_row + 1 : last_row + 1] - taken
-        stretch = items[taken : taken + ends[-1]]
-        taken += len(stretch)
-        if not _already_sets(ends, stretch):
-            ends, stretch = _sorted_sets(ends, stretch)
-        items[filled : filled + len(stretch)] = stretch
-        offsets[first_row + 1 : last_row + 1] = ends + filled
-        filled += len(stretch)
-    return items[:filled]
-
-
-def _already_sets(ends: Int64Array, items: Int32Array) -> bool:
-    in_order = np.ones(len(items) + 1, np.bool_)
-    in_order[1:-1] = items[1:] > items[:-1]
-    in_order[ends] = True
-    return bool(in_order.all() and items.min(initial=0) != _NO_ITEM)
-
-
-def _sorted_sets(ends: Int64Array, items: Int32Array) -> tuple[Int64Array, Int32Array]:
-    row_numbers = np.arange(len(ends), dtype=np.int32)
-    real = items != _NO_ITEM
-    rows, items = np.repeat(row_numbers, np.diff(ends, prepend=0))[real], items[real]
-    _sort_together(rows, items)
-    new = np.ones(len(items), np.bool_)
-    new[1:] = (items[1:] != items[:-1]) | (rows[1:] != rows[:-1])
-    return np.cumsum(np.bincount(rows[new], minlength=len(ends))), items[new]
+    """Sort each row and squeeze out repeats and NO_ITEM, in place. Returns the part of `items` in use."""
+    for row in np.flatnonzero(np.diff(offsets) > SHORT_ROW).tolist():
+        items[offsets[row] : offsets[row + 1]].sort()
+    scratch = np.empty(SHORT_ROW + SPARE, np.int64)
+    return items[: kernels(PACKAGE).make_sets(offsets, len(offsets) - 1, items, scratch)]
 
 
 def _sort_together(major: Int32Array, minor: Int32Array) -> None:

@@ -37,8 +37,13 @@ def _view(values: pa.Array, dtype: np.dtype[Any]) -> NDArray[Any]:
     return np.frombuffer(values.buffers()[1], dtype, len(values), dtype.itemsize * values.offset)
 
 
-def to_mask(values: pa.BooleanArray) -> NDArray[np.bool_]:
-    return to_integers(values).astype(np.bool_)
+def to_mask(values: pa.Array) -> NDArray[np.bool_]:
+    """Of booleans or numbers, without nulls."""
+    if not pa.types.is_boolean(values.type) or len(values) == 0:
+        return to_integers(values).astype(np.bool_)
+    bits = np.frombuffer(values.buffers()[1], np.uint8, offset=values.offset // 8)
+    skipped = values.offset % 8
+    return np.unpackbits(bits, count=skipped + len(values), bitorder="little")[skipped:].view(np.bool_)
 
 
 def to_texts(strings: Sequence[str]) -> pa.StringArray:

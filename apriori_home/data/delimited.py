@@ -14,9 +14,10 @@ import pyarrow.csv
 from apriori_home.arrays import Int32Array
 from apriori_home.data.assembly import Cells
 from apriori_home.data.bridge import cut_texts, to_arrow, to_integers, to_mask, to_texts
-from apriori_home.data.integers import integer_rows
+from apriori_home.data.kernels.layout import PACKAGE, SPARE
 from apriori_home.data.streams import NEWLINE, Block
 from apriori_home.errors import InputError
+from apriori_home.native.loader import kernels
 
 # As a separator it stands for any run of white space, and quotes mean nothing.
 SPACE = " "
@@ -27,8 +28,8 @@ _MOST_BLOCKS_JOINED = 128
 def basket_rows(blocks: Iterator[Block], separator: str) -> Iterator[Cells]:
     """The filled cells of each row that has any."""
     for block in blocks:
-        if separator == SPACE and (numbers := integer_rows(block)) is not None:
-            yield numbers
+        if block.text.isascii() and (separator == SPACE or _QUOTE not in block.text):
+            yield _plain_rows(block.text, separator)
             continue
         lengths, cells = _split(block, blocks, separator)
         filled = to_integers(pc.binary_length(cells)) > 0
@@ -36,6 +37,16 @@ def basket_rows(blocks: Iterator[Block], separator: str) -> Iterator[Cells]:
             lengths = np.add.reduceat(filled, np.cumsum(lengths) - lengths, dtype=np.int32)
             cells = cells.filter(to_arrow(filled))
         yield Cells(lengths[lengths > 0], cells)
+
+
+def _plain_rows(text: bytes, separator: str) -> Cells:
+    """The fast way through most files: ASCII without quotes."""
+    padded = np.frombuffer(text + bytes(SPARE), np.uint8)
+    lengths, offsets = np.empty((2, len(text) // 2 + 2), np.int32)
+    offsets[0], cells = 0, np.empty_like(padded)
+    n_rows = kernels(PACKAGE).split_lines(padded, len(text), ord(separator), lengths, offsets[1:], cells)
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(cells)]
+    return Cells(lengths[:n_rows].copy(), pa.Array.from_buffers(pa.string(), lengths[:n_rows].sum(), buffers))
 
 
 def table_columns(

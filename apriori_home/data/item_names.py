@@ -32,19 +32,23 @@ def named(items: Coded, dropped: Sequence[str]) -> tuple[Coded, set[str]]:
     unwanted = dict(zip(as_labels(dropped).to_pylist(), dropped, strict=True))
     found: set[str] = set()
     for code, label in labels.items():
-        if hits := unwanted.keys() & {code, label, names.get(code, code)}:
+        if unwanted and (hits := unwanted.keys() & {code, label, names.get(code, code)}):
             found.update(unwanted[hit] for hit in hits)
             labels[code] = ""
     return Coded(items.codes, to_texts([labels[code] for code in codes])), found
 
 
 def _commonest_names(codes: Sequence[str], names: Sequence[str], rows: Sequence[int]) -> dict[str, str]:
-    votes: Counter[tuple[str, str]] = Counter()
+    votes: dict[tuple[str, str], int] = {}
+    leaders: dict[str, str] = {}
     for code, name, count in zip(codes, names, rows, strict=True):
         if code and name:
-            votes[code, name] += count
-    # The last entry of a code wins. Ties go by the text, so that the order of rows decides nothing.
-    return dict(sorted(votes, key=lambda pair: (-votes[pair], pair), reverse=True))
+            votes[code, name] = total = votes.get((code, name), 0) + count
+            leader = leaders.setdefault(code, name)
+            # Ties go by the text, so that the order of rows decides nothing.
+            if leader != name and (-total, name) < (-votes[code, leader], leader):
+                leaders[code] = name
+    return leaders
 
 
 def _distinct_labels(codes: Sequence[str], names: dict[str, str]) -> dict[str, str]:

@@ -4,12 +4,14 @@ import difflib
 import logging
 import unicodedata
 from collections.abc import Sequence
+from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
-from apriori_home.arrays import Int32Array
-from apriori_home.data.bridge import to_integers, to_mask, to_texts
+from apriori_home.data.bridge import text_buffers, to_arrow, to_floats, to_integers, to_mask, to_texts
 from apriori_home.errors import InputError
 
 # How R, databases and spreadsheets export a missing value.
@@ -27,10 +29,30 @@ def tidy(texts: pa.StringArray) -> pa.StringArray:
     return pc.utf8_trim_whitespace(texts)
 
 
-def display_order(labels: pa.StringArray) -> Int32Array:
+def display_order(labels: pa.StringArray) -> NDArray[np.integer[Any]]:
     """Indices that sort labels by value if all are plain integers, else by code point."""
-    numeric = to_mask(pc.match_substring_regex(labels, _PLAIN_INTEGER)).all()
-    return to_integers(pc.sort_indices(labels.cast(pa.decimal128(38, 0)) if numeric else labels))
+    if not to_mask(pc.match_substring_regex(labels, _PLAIN_INTEGER)).all():
+        rough = np.argsort(_first_differing_bytes(labels))
+    else:
+        labels = labels.cast(pa.decimal128(38, 0))
+        rough = np.argsort(to_floats(labels))
+    # Arrow sorts several times faster what is nearly in order, and numpy's way with numbers is faster still.
+    return rough[to_integers(pc.sort_indices(labels.take(to_arrow(rough))))]
+
+
+def _first_differing_bytes(labels: pa.StringArray) -> NDArray[np.uint64]:
+    """For each label, the eight bytes after the start that all share, as a number."""
+    least, greatest = (end.as_buffer().to_pybytes() for end in pc.min_max(labels).values())
+    shared = next((place for place, byte in enumerate(least) if byte != greatest[place]), len(least))
+    offsets, utf8 = text_buffers(labels)
+    padded = b"".join([utf8, bytes(8)])
+    words: NDArray[np.uint64] = np.ndarray((len(padded) - 7,), ">u8", padded, strides=(1,))[
+        offsets[:-1] + shared
+    ]
+    spare_bits = 8 * np.maximum(8 + shared - np.diff(offsets), 0).astype(np.uint64)
+    words >>= spare_bits
+    words <<= spare_bits
+    return words
 
 
 def as_labels(typed: Sequence[str]) -> pa.StringArray:

@@ -1,5 +1,6 @@
 """Python iterables of baskets, and matrices."""
 
+from array import array
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from itertools import islice
@@ -38,12 +39,16 @@ def read_iterable(baskets: Any, options: Options) -> RawBaskets:
     return raw
 
 
-def read_array(array: Any, options: Options) -> RawBaskets:
+def read_array(cells: Any, options: Options) -> RawBaskets:
     """A two-dimensional numpy array: one-hot, or a basket in each row."""
-    is_onehot = array.dtype.kind in "biuf" and bool(((array == 0) | (array == 1) | (array != array)).all())
-    if options.layout == Layout.ONEHOT or (options.layout is None and is_onehot):
-        return read_matrix(array, options)
-    return read_iterable(map(np.ndarray.tolist, np.asarray(array)), options)
+    if options.layout == Layout.ONEHOT or (options.layout is None and _holds_flags(cells)):
+        return read_matrix(cells, options)
+    return read_iterable(map(np.ndarray.tolist, np.asarray(cells)), options)
+
+
+def _holds_flags(cells: Any) -> bool:
+    kind = cells.dtype.kind
+    return kind == "b" or (kind in "iuf" and bool(((cells == 0) | (cells == 1) | (cells != cells)).all()))
 
 
 def read_matrix(matrix: Any, options: Options) -> RawBaskets:
@@ -57,7 +62,7 @@ def read_matrix(matrix: Any, options: Options) -> RawBaskets:
         cells = matrix.tocoo()
         *places, values = cells.row, cells.col, cells.data
     else:
-        places = list(np.nonzero(matrix))
+        places = list(np.divmod(np.flatnonzero(matrix), max(1, matrix.shape[1])))
         values = np.asarray(matrix)[*places]
     baskets, columns = (indices[(values != 0) & (values == values)].astype(np.int32) for indices in places)
     labels = to_arrow(np.arange(matrix.shape[1])).cast(pa.string())
@@ -115,18 +120,20 @@ def _pieces(baskets: Iterator[Any]) -> Iterator[Cells]:
             ends.append(len(items))
         if len(ends) == 1:
             return
-        yield Cells(np.diff(ends).astype(np.int32), _values(items))
+        yield Cells(np.diff(array("q", ends)).astype(np.int32), _values(items))
 
 
 def _values(items: list[Any]) -> pa.StringArray | Int32Array:
     """Items that are all texts, or all small numbers, need no look at each."""
-    kinds = set(map(type, items))
-    if kinds == {int}:
-        with suppress(OverflowError):
-            numbers = np.fromiter(items, np.int64, len(items))
-            is_small = numbers.min() >= 0 and numbers.max() < SMALL_NUMBERS
+    with suppress(TypeError, OverflowError):
+        if not items or not (type(items[0]) is int or isinstance(items[0], np.integer)):
+            return to_texts(items)
+        numbers = np.asarray(array("Q", items))
+        # True and False pass for 1 and 0.
+        if bool not in {type(items[place]) for place in np.flatnonzero(numbers <= 1).tolist()}:
+            is_small = numbers.max() < SMALL_NUMBERS
             return numbers.astype(np.int32) if is_small else to_arrow(numbers).cast(pa.string())
-    return to_texts(items if kinds == {str} else item_texts(items))
+    return to_texts(item_texts(items))
 
 
 def _refuse_table(raw: RawBaskets) -> None:

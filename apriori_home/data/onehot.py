@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from apriori_home.data.assembly import Cells, RawBaskets, collect
 from apriori_home.data.bridge import text_buffers, to_arrow, to_integers, to_mask, to_texts
-from apriori_home.data.codes import Coded
+from apriori_home.data.codes import Coded, coded
 from apriori_home.data.layout import Layout
 from apriori_home.data.tables import Table, as_texts
 from apriori_home.errors import InputError
@@ -27,11 +27,13 @@ def read_onehot(table: Table, columns: Sequence[int], ignored: Sequence[int]) ->
 
     def rows() -> Iterator[Cells]:
         for piece in table.pieces([*columns, *ignored]):
-            present = np.zeros((len(names), len(piece[0])), np.bool_)
+            # Row << 32 | column, for each cell that is set.
+            cells = [np.zeros(0, np.int64)]
             for index, name in enumerate(names):
-                present[index] = _presence(piece[index], name)
-            items = np.flatnonzero(present.T) % max(1, len(names))
-            yield Cells(present.sum(axis=0, dtype=np.int32), items.astype(np.int32))
+                cells.append(np.flatnonzero(_presence(piece[index], name)) << 32 | index)
+            in_order = np.sort(np.concatenate(cells))
+            lengths = np.bincount(in_order >> 32, minlength=len(piece[0]))
+            yield Cells(lengths.astype(np.int32), in_order.astype(np.int32))
 
     raw = collect(rows(), Layout.ONEHOT)
     labels = to_texts(names).take(to_arrow(to_integers(raw.items.texts)))
@@ -59,18 +61,20 @@ def _lone_digits(values: pa.Array) -> NDArray[np.uint8] | None:
 
 def _presence(values: pa.Array, name: str) -> NDArray[np.bool_]:
     if pa.types.is_boolean(values.type):
-        return to_mask(pc.and_kleene(values, values.is_valid()))
+        return to_mask(pc.and_kleene(values, values.is_valid()) if values.null_count else values)
     if (digits := _lone_digits(values)) is not None and digits.max(initial=0) <= 1:
         return digits.view(np.bool_)
-    if pa.types.is_dictionary(values.type) or pa.types.is_nested(values.type):
-        values = as_texts(values, name)
-    encoded = values.dictionary_encode(null_encoding="encode")
+    if pa.types.is_integer(values.type) or pa.types.is_floating(values.type):
+        encoded = values.dictionary_encode(null_encoding="encode")
+        codes, texts = to_integers(encoded.indices), as_texts(encoded.dictionary, name)
+    else:
+        codes, texts = coded(as_texts(values, name))
     meanings = []
-    for text in as_texts(encoded.dictionary, name).to_pylist():
+    for text in texts.to_pylist():
         if (meaning := FLAGS.get(text.strip().lower())) is None:
             raise InputError(
                 f"Column {shown(name)} holds {shown(text)}, but a one-hot table holds only 1 and 0, or true "
                 f"and false. If the column is no item, give --drop-item {shown(name)}."
             )
         meanings.append(meaning)
-    return np.array(meanings, np.bool_).take(to_integers(encoded.indices))
+    return np.array(meanings, np.bool_).take(codes)

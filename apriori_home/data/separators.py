@@ -11,7 +11,7 @@ from apriori_home.errors import InputError
 _CANDIDATES = ",;\t|"
 _BY_SUFFIX = {".csv": ",", ".tsv": "\t", ".tab": "\t"}
 _LINES_JUDGED = 200
-_QUOTED_CELL = re.compile(r'(?<![^\s,;|])"(?:[^"]|"")*+"')
+_QUOTED_CELL = re.compile(r'"(?<![^\s,;|]")(?:[^"]++|"")*+"')
 _NUMBERS = re.compile(r"[\d\s]*")
 
 

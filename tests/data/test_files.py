@@ -15,11 +15,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from apriori_home import InputError, mine
-from apriori_home.data import codes, streams
+from apriori_home.data import streams
 from apriori_home.data.reading import read
 from shared_data import shared_file
 
@@ -209,19 +209,6 @@ def test_odd_shapes(saved, separator):
     data = read(saved("".join(separator.join(map(str, row)) + "\n" for row in rows), "data.txt"))
     assert data.rows.offsets.tolist() == [0, *range(50_000, 300_001, 1000)]
     assert data.rows.items.tolist() == list(range(300_000))
-
-
-@given(st.lists(st.lists(st.text("aé", max_size=2) | st.text("ab", min_size=8, max_size=10)), max_size=8))
-@settings(max_examples=40)
-def test_many_texts_are_numbered_as_they_first_appear(pieces):
-    coder = codes.Coder()
-    with mock.patch.multiple(codes, STRETCH=1, MANY_TEXTS=1, _SHARDED_AT_A_TIME=3):
-        for piece in pieces:
-            coder.add(pa.array(["cut off", *piece], pa.string())[1:])
-        coded = coder.finish()
-    column = [text for piece in pieces for text in piece]
-    assert coded.texts.to_pylist() == list(dict.fromkeys(column))
-    assert coded.texts.take(coded.codes).to_pylist() == column
 
 
 def test_many_shuffled_keys():

@@ -1,0 +1,1 @@
+"""The compiled part of reading, in the language of `apriori_home.native`."""
