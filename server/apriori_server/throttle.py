@@ -14,9 +14,10 @@ from starlette.requests import Request
 T = TypeVar("T")
 
 LOG_INS_PER_ADDRESS = parse("30 per 10 minutes")
-LOG_INS_PER_ACCOUNT = parse("100 per hour")
-# Or one stranger could use up an account's attempts, and keep its owner out.
-LOG_INS_PER_ADDRESS_AND_ACCOUNT = parse("50 per hour")
+LOG_INS_PER_ACCOUNT = parse("40 per hour")
+# An account has more for each address's first tries. It thus takes twenty addresses to keep its owner out.
+FIRST_TRIES_PER_ADDRESS = parse("3 per hour")
+FIRST_TRIES_PER_ACCOUNT = parse("60 per hour")
 SIGN_UPS_PER_ADDRESS = parse("20 per hour")
 SIGN_UPS = parse("1000 per hour")
 _MOST_WAITING = 64
@@ -36,10 +37,9 @@ class Throttle:
     async def log_in(self, request: Request, name: str, check: Callable[[], T]) -> T:
         """Runs `check`, which hashes a password, or raises TooManyAttemptsError."""
         hit, address, account = self._limiter.hit, _network(request), name[:256]
-        allowed = (
-            hit(LOG_INS_PER_ADDRESS, address)
-            and hit(LOG_INS_PER_ADDRESS_AND_ACCOUNT, address, account)
-            and hit(LOG_INS_PER_ACCOUNT, account)
+        allowed = hit(LOG_INS_PER_ADDRESS, address) and (
+            (hit(FIRST_TRIES_PER_ADDRESS, address, account) and hit(FIRST_TRIES_PER_ACCOUNT, account))
+            or hit(LOG_INS_PER_ACCOUNT, account)
         )
         if not allowed or self._waiting >= _MOST_WAITING:
             raise TooManyAttemptsError

@@ -92,8 +92,12 @@ def test_a_stranger_cannot_hoard_through_many_hosts(bench, monkeypatch):
 
 
 def test_sign_up_and_log_in_are_limited(bench, monkeypatch):
-    for limit in ("SIGN_UPS_PER_ADDRESS", "LOG_INS_PER_ACCOUNT"):
-        monkeypatch.setattr(throttle, limit, throttle.parse("3 per hour"))
+    for limit, most in [
+        ("SIGN_UPS_PER_ADDRESS", 3),
+        ("LOG_INS_PER_ACCOUNT", 1),
+        ("FIRST_TRIES_PER_ACCOUNT", 2),
+    ]:
+        monkeypatch.setattr(throttle, limit, throttle.parse(f"{most} per hour"))
     monkeypatch.setattr(throttle, "LOG_INS_PER_ADDRESS", throttle.parse("4 per hour"))
 
     def answers(page, emails, addresses):

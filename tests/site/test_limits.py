@@ -60,20 +60,20 @@ def test_an_address_with_thousands_of_parameters_is_refused(bench):
         assert response.status_code == 400 and "100 parameters" in response.text
 
 
-def test_one_address_cannot_lock_an_account_out(bench, client_of, monkeypatch):
+def test_a_few_addresses_cannot_lock_an_account_out(bench, client_of, monkeypatch):
     join(client_of(), invitation(bench, "operator"))
-    assert throttle.LOG_INS_PER_ADDRESS_AND_ACCOUNT.amount < throttle.LOG_INS_PER_ACCOUNT.amount
-    monkeypatch.setattr(throttle, "LOG_INS_PER_ADDRESS_AND_ACCOUNT", parse("2 per hour"))
-    monkeypatch.setattr(throttle, "LOG_INS_PER_ACCOUNT", parse("4 per hour"))
-    stranger = {"X-Forwarded-For": "192.0.2.1"}
-    guesses = [account_page(bench, "lookup_account.php", "wrong", **stranger) for _ in range(5)]
-    assert guesses == [-206, -206, -199, -199, -199]
+    monkeypatch.setattr(throttle, "LOG_INS_PER_ACCOUNT", parse("1 per hour"))
+    for number, allowed in enumerate([4, 3, 3]):
+        stranger = {"X-Forwarded-For": f"192.0.2.{number}"}
+        guesses = [account_page(bench, "lookup_account.php", "wrong", **stranger) for _ in range(5)]
+        assert guesses == [-206] * allowed + [-199] * (5 - allowed)
     assert send(client_of(), "login", email=EMAIL, password=PASSWORD).status_code == 303
 
 
 def test_a_link_opens_an_account_that_guesses_have_locked(bench, client_of, monkeypatch):
     join(client_of(), invitation(bench, "operator"))
     monkeypatch.setattr(throttle, "LOG_INS_PER_ACCOUNT", parse("1 per hour"))
+    monkeypatch.setattr(throttle, "FIRST_TRIES_PER_ACCOUNT", parse("0 per hour"))
     assert [account_page(bench, "lookup_account.php", "wrong") for _ in range(2)] == [-206, -199]
     with bench.database.transaction() as connection:
         link = invitations.link_to_account(connection, "/", EMAIL)
