@@ -1,4 +1,6 @@
+import html
 import json
+import re
 from contextlib import closing
 
 import psycopg2
@@ -147,3 +149,18 @@ def test_a_job_without_its_data_says_so(bench, mined, monkeypatch):
     assert len(whole.rules()) == len(local_rules())
     with pytest.raises(InputError, match="before jobs kept their data"):
         maximal.rules()
+
+
+def test_query_writes_reports(mined, command, tmp_path):
+    job, report = mined(), tmp_path / "report.html"
+    n_rules = job.save_rules(min_confidence=0.5)
+    for options, noun, total in [
+        (["--count"], "Itemsets", job.counts().total),
+        (["--rules", "--sort-by", "confidence"], "Rules", n_rules),
+        (["--contains", "i1"], "Itemsets", len(job.itemsets(contains="i1"))),
+    ]:
+        command("query", "job", *options, "-o", report)
+        text = html.unescape(re.sub(r"(<[^>]*>|\s)+", " ", report.read_text()))
+        assert f" {noun} {total:,} " in text
+    assert "; --contains 'i1'" in text
+    assert "a report shows" in command.error("query", "job", "--count-of", "i1", "-o", report)

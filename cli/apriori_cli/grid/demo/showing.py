@@ -43,8 +43,9 @@ def check_answer_options(
 ) -> None:
     """The project is gone afterwards, so a mistake found only then would cost the whole run."""
     check_writable(writing.output)
+    format = format_for(writing.output, writing.format, or_report=True)
     if not order.listing:
-        check_count_format(format_for(writing.output, writing.format))
+        check_count_format(format)
         if contains or limit:
             raise InputError("--count lists no itemsets; leave out --contains and --limit")
     Question.of(min_count=1, require=contains).resolve(transactions)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
@@ -16,6 +16,9 @@ from apriori_home.patterns.table import Table
 from apriori_home.store.results.api import Job, Results
 from apriori_home.store.results.reading import as_labels
 from apriori_home.wording import counted
+
+if TYPE_CHECKING:
+    from apriori_home.rules.rules import Rules
 
 _PAGING = {"sort_by", "limit", "offset"}
 # The options that go with each thing that can be asked for in place of itemsets.
@@ -39,7 +42,7 @@ def write_answer(
 def answer(session: Session, name: str, writing: OutputOptions, given: dict[str, Any]) -> None:
     """`given` has those options of `query` that were given."""
     kind, options = _sorted_out(given)
-    output, format = writing.output, format_for(writing.output, writing.format)
+    output, format = writing.output, format_for(writing.output, writing.format, or_report=True)
     check_writable(output)
     results = Results(session.database)
     job = results.job(name)
@@ -50,6 +53,9 @@ def answer(session: Session, name: str, writing: OutputOptions, given: dict[str,
     )
     for remark in _remarks(job, other):
         say(remark)
+    if format is Format.HTML:
+        _report(job, kind, given, options, output)
+        return
     if kind == "count" or not (job.listing or given):
         write_counts(job.counts(), output, format)
         return
@@ -76,11 +82,15 @@ def _sorted_out(given: dict[str, Any]) -> tuple[str | None, dict[str, Any]]:
     kind = next((kind for kind in _OPTIONS if kind in given), None)
     options = {option: value for option, value in given.items() if option != kind}
     if unfit := options.keys() - (_OPTIONS[kind] if kind else _ITEMSET_OPTIONS):
-        typed = " and ".join(f"--{option}".replace("_", "-") for option in sorted(unfit))
+        typed = " and ".join(map(_typed, sorted(unfit)))
         if kind is None:
             raise InputError(f"itemsets have no sides; add --rules, or leave out {typed}")
-        raise InputError(f"--{kind.replace('_', '-')} does not go with {typed}; leave out one of them")
+        raise InputError(f"{_typed(kind)} does not go with {typed}; leave out one of them")
     return kind, options
+
+
+def _typed(option: str) -> str:
+    return f"--{option}".replace("_", "-")
 
 
 def _remarks(job: Job, other: Job | None) -> Iterable[str]:
@@ -105,8 +115,7 @@ def _write_rows(
     if kind in ("rules", "recommend"):
         from apriori_home.rules.export import write_rules
 
-        batches = job.rule_batches(**options) if kind == "rules" else [job.recommend(given[kind], **options)]
-        return write_rules(batches, output, format, ranked=True)
+        return write_rules(_rules(job, given, options), output, format, ranked=True)
     if kind == "compare":
         table = job.compare(given[kind], **options)
     elif job.estimated or (format is Format.TABLE and options.get("sort_by", "count") != "count"):
@@ -115,6 +124,39 @@ def _write_rows(
         return write_itemsets(job.batches(**options), output, format)
     table.write_to(output, format)
     return len(table)
+
+
+def _report(
+    job: Job, kind: str | None, given: dict[str, Any], options: dict[str, Any], output: Path | None
+) -> None:
+    from apriori_home.plots.report import About, report_counts, report_itemsets, report_rules
+    from apriori_home.rules.options import Measure
+
+    if job.estimated or kind in ("count_of", "compare"):
+        raise InputError(
+            "a report shows exact itemsets, their numbers or rules; use .csv, .jsonl or .parquet"
+        )
+    # Its head says so if it shows only a part of the job's result.
+    chosen = (
+        f"{_typed(option)} {each!r}"
+        for option, value in given.items()
+        if value is not True
+        for each in (value if isinstance(value, list) else [value])
+    )
+    about = About(f"job {job.name}", "; ".join([job.question, *chosen]), job.n_baskets)
+    if kind == "count" or not (job.listing or given):
+        report_counts(job.counts(), output, about)
+    elif kind is None:
+        report_itemsets(job.batches(**options), output, about)
+    else:
+        order = options.get("sort_by", "lift" if kind == "rules" else "confidence")
+        report_rules(_rules(job, given, options), output, about, Measure.named(order, "--sort-by"))
+    if output:
+        say(f"Wrote {output}.")
+
+
+def _rules(job: Job, given: dict[str, Any], options: dict[str, Any]) -> Iterable["Rules"]:
+    return job.rule_batches(**options) if "rules" in given else [job.recommend(given["recommend"], **options)]
 
 
 def _count_of(job: Job, items: list[str]) -> Table:
