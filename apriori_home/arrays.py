@@ -23,3 +23,19 @@ def take_slices(offsets: Int64Array, values: Int32Array, chosen: Int64Array) -> 
     lengths = offsets[chosen + 1] - starts
     taken = offsets_of(lengths)
     return taken, values[np.repeat(starts - taken[:-1], lengths) + np.arange(taken[-1])]
+
+
+def ascend_within(offsets: Int64Array, values: Int32Array) -> bool:
+    """Whether each value is above the one before it in its list."""
+    ascends = np.ones(len(values) + 1, np.bool_)
+    ascends[1:-1] = values[1:] > values[:-1]
+    ascends[offsets] = True
+    return bool(ascends.all())
+
+
+def sorted_within(offsets: Int64Array, values: Int32Array) -> Int32Array:
+    """Each list in ascending order. No value is negative."""
+    if ascend_within(offsets, values):
+        return values
+    lists = np.repeat(np.arange(len(offsets) - 1, dtype=np.int64) << 32, np.diff(offsets))
+    return np.sort(lists | values).astype(np.int32)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from apriori_home.arrays import offsets_of
+from apriori_home.arrays import ascend_within, offsets_of, sorted_within
 from apriori_home.grid.framing import Unpacker, integer, narrowest, pack, require
 from apriori_home.mining.rows import MAX_BASKETS, Rows
 
@@ -11,9 +11,7 @@ _MAX_ITEMS = 2**31 - 1
 
 
 def encode_rows(rows: Rows) -> bytes:
-    lengths = np.diff(rows.offsets)
-    row_bases = np.repeat(np.arange(len(rows), dtype=np.int64) * rows.n_items, lengths)
-    items = np.sort(row_bases + rows.items) - row_bases
+    lengths, items = np.diff(rows.offsets), sorted_within(rows.offsets, rows.items)
     heaviest = int(rows.weights.max(initial=1))
     return pack(
         _MAGIC,
@@ -38,7 +36,5 @@ def decode_rows(content: bytes) -> Rows:
     file.finish()
     require(weights.all() and weights.sum(dtype=np.int64) <= MAX_BASKETS, "a weight in it is out of range")
     require(lengths.all(), "a row in it is empty")
-    ascending = items[1:] > items[:-1]
-    ascending[offsets[1:-1] - 1] = True
-    require(ascending.all(), "a row's items are not in ascending order")
+    require(ascend_within(offsets, items), "a row's items are not in ascending order")
     return Rows(offsets, items, weights, n_items)

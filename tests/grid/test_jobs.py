@@ -1,7 +1,9 @@
 """Jobs from submission to their result, on real PostgreSQL, with hosts that behave and misbehave."""
 
 import math
+import shutil
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
@@ -326,3 +328,18 @@ def test_a_refused_job_leaves_nothing(bench):
         bench.submit("huge", [range(60)] * 2, min_count=2)
     assert bench.sql("SELECT name FROM jobs") == [("job",)]
     assert sorted(bench.project.downloads.iterdir()) == before
+
+
+def test_a_list_that_the_databases_disk_has_no_room_for_is_refused(bench, monkeypatch):
+    ((folder,),) = bench.sql("SHOW data_directory")
+    free = {folder: 1000}
+    monkeypatch.setattr(shutil, "disk_usage", lambda path: SimpleNamespace(free=free[str(path)]))
+    with pytest.raises(TooLargeError, match="free for the database"):
+        bench.submit()
+    bench.submit("counted", listing=False)
+    free[folder] = 10**9
+    bench.submit()
+    bench.work_off()
+    free[folder] = 1000
+    with pytest.raises(TooLargeError, match="for the database"):
+        bench.job().save_rules(min_confidence=0.1)

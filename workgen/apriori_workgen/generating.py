@@ -11,7 +11,7 @@ from sqlalchemy import Connection, Row
 from apriori_home.errors import TooLargeError
 from apriori_home.grid.interface import DataLostError, Grid, load_rows, new_workunit_name
 from apriori_home.grid.workunit import Assignment, Workunit
-from apriori_home.mining.classes import ClassRange, Path
+from apriori_home.mining.classes import WHOLE_SEARCH, ClassRange, Path
 from apriori_home.mining.splitter import Piece, bisect, split
 from apriori_home.mining.tree import SearchTree
 from apriori_home.store.jobs.lifecycle import fail_job, hold_running_jobs, queue_range
@@ -55,6 +55,11 @@ class Generator:
             ]
         return sum(self.generate_for(job_id) for job_id in job_ids) > 0
 
+    def begin(self, job_id: int, pieces: Iterator[Piece], seconds: float) -> None:
+        """Makes a new job's first workunits, from the cuts of its submitter, who has the data at hand."""
+        self._cuttings[job_id, *WHOLE_SEARCH] = _Cutting(pieces, seconds)
+        self.generate_for(job_id)
+
     def generate_for(self, job_id: int) -> bool:
         with self._database.transaction() as connection:
             job = hold_running_jobs(connection, {job_id}).get(job_id)
@@ -91,9 +96,7 @@ class Generator:
     def _cut(self, assignment: Assignment, queued: Row[Any], seconds: float) -> Iterator[Piece]:
         tree, classes = self._tree(assignment), ClassRange(tuple(queued.start), tuple(queued.stop))
         if not queued.must_split:
-            listing, max_bytes = assignment.listing, assignment.wanted_bytes
-            effort = probing_effort(seconds)
-            return split(tree, classes, seconds, listing=listing, max_bytes=max_bytes, effort=effort)
+            return cut(tree, assignment, classes, seconds)
         parts = bisect(tree, classes)
         return (Piece(part, queued.seconds / len(parts), 0, 0, 1 / len(parts)) for part in parts)
 
@@ -110,6 +113,12 @@ def _workunits(
         (id_, Workunit(new_workunit_name(id_), assignment, ClassRange(tuple(start), tuple(stop))))
         for id_, start, stop in added
     ]
+
+
+def cut(tree: SearchTree, assignment: Assignment, classes: ClassRange, seconds: float) -> Iterator[Piece]:
+    """Into workunits of about so many seconds."""
+    listing, max_bytes = assignment.listing, assignment.wanted_bytes
+    return split(tree, classes, seconds, listing=listing, max_bytes=max_bytes, effort=probing_effort(seconds))
 
 
 def probing_effort(workunit_seconds: float) -> float:

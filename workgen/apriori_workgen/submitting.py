@@ -5,6 +5,7 @@ import io
 import json
 import math
 import secrets
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import cached_property
@@ -24,18 +25,22 @@ from apriori_home.grid.dataset import encode_rows
 from apriori_home.grid.interface import Grid
 from apriori_home.grid.workunit import Assignment, DataFile
 from apriori_home.mining.classes import WHOLE_SEARCH
+from apriori_home.mining.forecast import listing_seconds
+from apriori_home.mining.found import BYTES_PER_ITEM, BYTES_PER_SET
+from apriori_home.mining.planning import Room, Size, measure, require_room
 from apriori_home.mining.rows import Rows
 from apriori_home.mining.search import Search
-from apriori_home.mining.splitter import estimate, split
+from apriori_home.mining.splitter import Piece, split
 from apriori_home.mining.threads import interruptibly
 from apriori_home.mining.tree import SearchTree
 from apriori_home.store.jobs import partitions
-from apriori_home.store.jobs.data_files import store_data_file
+from apriori_home.store.jobs.data_files import packed, store_data_file
 from apriori_home.store.jobs.lifecycle import check_job_name, queue_range
 from apriori_home.store.postgres.copying import check_storable
 from apriori_home.store.postgres.database import Database, copy
+from apriori_home.store.postgres.health import free_bytes
 from apriori_home.store.postgres.queries import Queries
-from apriori_workgen.generating import BATCH_WORKUNITS, Generator, probing_effort
+from apriori_workgen.generating import BATCH_WORKUNITS, Generator, cut, probing_effort
 from apriori_workgen.provenance import provenance
 from apriori_workgen.scrambling import Scrambled, scramble
 
@@ -50,6 +55,9 @@ _USUAL_SECONDS = (1.0, 600.0)
 _SHORTEST_SECONDS = 1e-6
 _SMALL_JOB_SECONDS = 10
 _TRIAL_CUTS = 8
+_MEASURING_SECONDS = 0.5
+# Of the free space. Estimates err by less than this leaves.
+_SURELY_FITS = 0.1
 _MOST_KEPT = 2**63 - 1
 USUAL_AUDIT_RATE = 0.04
 
@@ -121,13 +129,17 @@ def submit(database: Database, grid: Grid, app_version: int, query: Query, order
     check_storable(labels)
     scrambled, tree = query.scrambled, query.tree
     content = encode_rows(scrambled.rows)
-    whole = estimate(tree, WHOLE_SEARCH, listing=order.listing, effort=0.5)
+    # Hashing and compressing leave the interpreter free, so they go on beside the estimates.
+    with ThreadPoolExecutor(1) as aside:
+        origin = aside.submit(provenance, query.transactions, query.search, query.file)
+        parts = aside.submit(packed, content if order.listing else b"")
+        size = _size(database, query, order)
+    whole = _as_piece(size, listing=order.listing)
     seconds = _workunit_seconds(tree, order, whole.seconds)
     data = describe_data(content, scrambled.rows)
     assignment = Assignment(
         data, scrambled.search, order.listing, _COST_BUDGET * max(seconds, 1), OUTPUT_BUDGET_BYTES
     )
-    origin = json.dumps(provenance(query.transactions, query.search, query.file))
     with database.transaction() as connection:
         job_id = sql.add_job(
             connection,
@@ -142,20 +154,43 @@ def submit(database: Database, grid: Grid, app_version: int, query: Query, order
             deadline=timedelta(hours=order.deadline_hours),
             public=order.public,
             audit_rate=order.audit_rate,
-            provenance=origin,
+            provenance=json.dumps(origin.result()),
         ).scalar()
         if job_id is None:
             raise _name_taken(order.name)
         _store_items(connection, job_id, labels, scrambled.ids)
         if order.listing:
             partitions.create(connection, job_id)
-            store_data_file(connection, job_id, content)
+            store_data_file(connection, job_id, parts.result())
         queue_range(connection, job_id, WHOLE_SEARCH, whole.seconds)
         # Last, so that a failure above leaves no file, and no job is ever seen without its data.
         grid.publish_data(data.name, content)
-    Generator(database, grid).generate_for(job_id)
     by_estimate = max(whole.seconds / seconds, whole.bytes / assignment.wanted_bytes, 1)
+    is_one_workunit = size.exact and by_estimate == 1
+    pieces = iter([whole]) if is_one_workunit else cut(tree, assignment, WHOLE_SEARCH, seconds)
+    Generator(database, grid).begin(job_id, pieces, whole.seconds)
     return Receipt(whole.seconds, order.workunits or math.ceil(by_estimate))
+
+
+def _size(database: Database, query: Query, order: Order) -> Size:
+    """Refuses a list that the database has no room for."""
+    size = measure(query.tree, _MEASURING_SECONDS)
+    if order.listing:
+        room = Room(
+            free_bytes(database), "for the database", partitions.BYTES_PER_SET, partitions.BYTES_PER_ITEM
+        )
+        if room.share_taken_by(size) > _SURELY_FITS:
+            require_room(query.scrambled.rows, query.tree, room, _MEASURING_SECONDS)
+    return size
+
+
+def _as_piece(size: Size, *, listing: bool) -> Piece:
+    if not listing:
+        return Piece(WHOLE_SEARCH, size.seconds, size.itemsets, 0)
+    seconds = size.seconds + listing_seconds(size.itemsets, size.items)
+    return Piece(
+        WHOLE_SEARCH, seconds, size.itemsets, BYTES_PER_SET * size.itemsets + BYTES_PER_ITEM * size.items
+    )
 
 
 def _workunit_seconds(tree: SearchTree, order: Order, total_seconds: float) -> float:

@@ -14,10 +14,14 @@ sql = Queries("apriori_home.store.jobs", "data_files.sql")
 PART_BYTES = 16 << 20
 
 
-def store_data_file(connection: Connection, job_id: int, content: bytes) -> None:
+def packed(content: bytes) -> list[bytes]:
     """`content` is the file that volunteers get: frequent items only, under their scrambled ids."""
-    for number, start in enumerate(range(0, len(content), PART_BYTES)):
-        part = zlib.compress(content[start : start + PART_BYTES], level=1)
+    starts = range(0, len(content), PART_BYTES)
+    return [zlib.compress(content[start : start + PART_BYTES], level=1) for start in starts]
+
+
+def store_data_file(connection: Connection, job_id: int, parts: Iterable[bytes]) -> None:
+    for number, part in enumerate(parts):
         sql.add_part(connection, job_id=job_id, number=number, content=part)
 
 

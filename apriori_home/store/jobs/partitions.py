@@ -28,12 +28,8 @@ def create(connection: Connection, job_id: int) -> None:
 
 
 def append(connection: Connection, job_id: int, workunit_id: int, blocks: Iterable[Block]) -> None:
-    file = io.BytesIO()
-    file.write(_COPY_START)
-    for block in blocks:
-        file.write(_binary_rows(job_id, workunit_id, block))
-    file.write(_COPY_END)
-    file.seek(0)
+    rows = (_binary_rows(job_id, workunit_id, block) for block in blocks)
+    file = io.BytesIO(b"".join([_COPY_START, *rows, _COPY_END]))
     copy(connection, f"COPY {_name(job_id)} FROM STDIN (FORMAT binary)", file)
 
 

@@ -8,10 +8,7 @@ from apriori_client.bundle import build_release, source_hash
 from apriori_home.data.transactions import Transactions
 from apriori_home.errors import AprioriError, InputError
 from apriori_home.grid.apps import Release
-from apriori_home.mining.planning import Room, require_room
 from apriori_home.mining.question import Question
-from apriori_home.store.jobs.partitions import BYTES_PER_ITEM, BYTES_PER_SET
-from apriori_home.store.postgres.health import free_bytes
 from apriori_home.wording import rough_duration, rough_number
 from apriori_server.stock.grid import StockGrid
 from apriori_workgen.submitting import Order, Query, submit
@@ -30,9 +27,6 @@ def submit_job(
     if keep_top is not None:
         order = replace(order, listing=True)
     query = Query(transactions, search, question.describe(), keep_top, file)
-    if order.listing:
-        room = Room(free_bytes(session.database), "for the database", BYTES_PER_SET, BYTES_PER_ITEM)
-        require_room(query.scrambled.rows, query.tree, room, effort=0.2)
     receipt = submit(session.database, session.grid, _app_version(session), query, order)
     workunits = (
         f"about {rough_number(receipt.workunits)} workunits" if receipt.workunits > 1 else "one workunit"
