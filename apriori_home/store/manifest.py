@@ -2,17 +2,26 @@
 
 import hashlib
 import json
-from collections.abc import Iterable
-from dataclasses import asdict
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, replace
 from decimal import Decimal
 from importlib.metadata import version
 from typing import Any
 
+import numpy as np
+import pyarrow.compute as pc
+
+from apriori_home.arrays import sorted_within
+from apriori_home.data.bridge import to_integers
 from apriori_home.errors import AprioriError, InputError
+from apriori_home.patterns.itemsets import Itemsets
+from apriori_home.patterns.lines import LineWriter, Style
 from apriori_home.store.jobs.lifecycle import find_job, sql
 from apriori_home.store.jobs.progress import verification
 from apriori_home.store.postgres.database import Database
 from apriori_home.store.results.api import Results
+
+_LINE = Style("", "{0:x} [", json.dumps, ", ", "]\n")
 
 
 def manifest(database: Database, name: str) -> dict[str, Any]:
@@ -24,10 +33,8 @@ def manifest(database: Database, name: str) -> dict[str, Any]:
         checks = verification(connection, name)
         sources = sql.release_sources(connection, number=row.app_version).scalar()
     counts = job.counts()
-    listed = (found for batch in job.batches() for found in batch)
-    digest = result_digest(
-        listed if job.listing else (((f"{n}",), sets) for n, sets in counts.by_length.items())
-    )
+    counted = (f'{sets:x} ["{length}"]'.encode() for length, sets in counts.by_length.items())
+    digest = _digest(_lines(job.batches()) if job.listing else [counted])
     with database.transaction() as connection:
         if checks is None or find_job(connection, name).finished_at != row.finished_at:
             raise AprioriError(f"the job {name!r} changed while it was read; try again")
@@ -56,8 +63,27 @@ def manifest(database: Database, name: str) -> dict[str, Any]:
     }
 
 
-def result_digest(itemsets: Iterable[tuple[Iterable[str], int]]) -> str:
-    """The sum of their hashes, which no order changes."""
-    lines = (f"{count:x} {json.dumps(sorted(items))}" for items, count in itemsets)
-    total = sum(int.from_bytes(hashlib.sha256(line.encode()).digest()) for line in lines)
+def result_digest(itemsets: Itemsets) -> str:
+    return _digest(_lines([itemsets]))
+
+
+def _digest(blocks: Iterable[Iterable[bytes]]) -> str:
+    """The sum of the lines' hashes, which no order changes."""
+    total = 0
+    for lines in blocks:
+        hashes = b"".join([hashlib.sha256(line).digest() for line in lines])
+        words = np.frombuffer(hashes, ">u4").reshape(-1, 8).sum(axis=0, dtype=np.uint64)
+        total += sum(word << 32 * place for place, word in enumerate(reversed(words.tolist())))
     return f"{total % 2**256:064x}"
+
+
+def _lines(batches: Iterable[Itemsets]) -> Iterator[list[bytes]]:
+    labels = None
+    for batch in batches:
+        if batch.labels is not labels:
+            labels, order = batch.labels, pc.sort_indices(batch.labels)
+            ranks = np.argsort(to_integers(order)).astype(np.int32)
+            writer = LineWriter(_LINE, labels.take(order), batch.n_baskets)
+        for part in batch.parts:
+            for block in writer.lines(replace(part, items=sorted_within(part.offsets, ranks[part.items]))):
+                yield block.tobytes().splitlines()

@@ -1,5 +1,6 @@
 """Liars, alone and together: recounts, audits, convictions, credit and the manifest."""
 
+import hashlib
 import json
 import math
 import random
@@ -310,6 +311,19 @@ def test_credit_is_the_servers_estimate_of_what_was_validated(bench, no_audits):
     assert bench.sql("SELECT DISTINCT valid FROM standings") == [(2,)]
 
 
+def plain_digest(itemsets):
+    """As the docs define it."""
+    lines = (f"{count:x} {json.dumps(sorted(items))}" for items, count in itemsets)
+    return f"{sum(int.from_bytes(hashlib.sha256(line.encode()).digest()) for line in lines) % 2**256:064x}"
+
+
+@pytest.mark.parametrize("labels", [[9, 10, 100, -1, 2], ["é", "z", "\U0001f600", "\uffee", 'a"\n{0}', "Z"]])
+@pytest.mark.parametrize("min_count", [1, 99])
+def test_the_digest_is_the_documented_one(labels, min_count):
+    found = ah.mine([labels[:length] for length in range(7)] * 5, min_count=min_count)
+    assert result_digest(found) == plain_digest(found)
+
+
 def test_the_manifest_is_the_same_for_the_same_data_and_answer(bench):
     for name, workunits in [("one", 1), ("two", 5)]:
         bench.submit(name, workunits=workunits, order=FULL, min_count=6, require="i1")
@@ -322,6 +336,8 @@ def test_the_manifest_is_the_same_for_the_same_data_and_answer(bench):
     )
     assert (one["data"], one["result"], one["question"]) == (two["data"], two["result"], two["question"])
     assert one["data"]["sha256"] != other["data"]["sha256"] and one["question"]["required"] == ["i1"]
-    assert one["result"]["digest"] == result_digest(mined_locally(min_count=6, require="i1"))
+    assert one["result"]["digest"] == result_digest(ah.mine(BASKETS, min_count=6, require="i1"))
+    by_length = other["result"]["by_length"].items()
+    assert other["result"]["digest"] == plain_digest(([length], int(sets)) for length, sets in by_length)
     assert (one["verification"]["mode"], one["verification"]["audits_passed"]) == ("full", 1)
     assert other["result"]["itemsets"] == str(ah.count([*BASKETS[1:], ["i1"]], min_count=6).total)

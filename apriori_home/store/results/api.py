@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import AbstractContextManager
 from datetime import datetime
 from functools import partial
 from pathlib import Path
@@ -33,6 +34,7 @@ from apriori_home.store.results.reading import (
     sql,
     storable,
 )
+from apriori_home.store.results.scanning import plan_scan
 
 if TYPE_CHECKING:
     from apriori_home.rules.rules import Rules
@@ -155,7 +157,7 @@ class Job:
         """The same itemsets in bounded memory. Unless sorted or paged they come in any order."""
         is_paged = limit is not None or selection.get("offset")
         parameters = _parameters(contains, limit, "count" if is_paged else None, selection)
-        with self._reader.answer("copy_itemsets", _ITEMSET_COLUMNS, parameters) as answer:
+        with self._answer(parameters) as answer:
             for batch in answer.batches:
                 yield self._labelled(answer, [batch], is_whole=False)
 
@@ -234,8 +236,16 @@ class Job:
 
     def _itemsets(self, parameters: dict[str, Any]) -> Itemsets:
         is_whole = all(value is None for name, value in parameters.items() if name != "sort_by")
-        with self._reader.answer("copy_itemsets", _ITEMSET_COLUMNS, parameters, all_items=is_whole) as answer:
+        with self._answer(parameters, all_items=is_whole) as answer:
             return self._labelled(answer, answer.batches, is_whole=is_whole)
+
+    def _answer(self, parameters: dict[str, Any], all_items: bool = False) -> AbstractContextManager[Answer]:
+        lengths = {name: parameters[name] for name in ("min_length", "max_length")}
+        asks_more = any(value is not None for name, value in parameters.items() if name not in lengths)
+        scan = None if asks_more else plan_scan(self._reader, **lengths)
+        if scan is not None:
+            return scan.answer(all_items=all_items)
+        return self._reader.answer("copy_itemsets", _ITEMSET_COLUMNS, parameters, all_items=all_items)
 
     def _labelled(self, answer: Answer, batches: Iterable[Batch], *, is_whole: bool) -> Itemsets:
         job, vocabulary = answer.job, answer.vocabulary

@@ -96,15 +96,16 @@ class Reader:
         with tempfile.TemporaryFile() as spool:
             with self.transaction() as (connection, job):
                 copy(connection, sql.text[statement], spool, job=self.name, **parameters)
-                if all_items:
-                    items = sql.all_items(connection, job=self.name)
-                elif spool.tell() > _SMALL_ANSWER_BYTES:
-                    items = sql.mined_items(connection, job=self.name)
+                if all_items or spool.tell() > _SMALL_ANSWER_BYTES:
+                    vocabulary = self.vocabulary(connection, all_items=all_items)
                 else:
                     ids = _ids_in(read_batches(spool, types))
-                    items = sql.chosen_items(connection, job=self.name, ids=ids)
-                vocabulary = Vocabulary(items)
+                    vocabulary = Vocabulary(sql.chosen_items(connection, job=self.name, ids=ids))
             yield Answer(job, vocabulary, read_batches(spool, types))
+
+    def vocabulary(self, connection: Connection, *, all_items: bool) -> Vocabulary:
+        """All of the job's items, or those that can occur in its itemsets."""
+        return Vocabulary((sql.all_items if all_items else sql.mined_items)(connection, job=self.name))
 
     def data(self, vocabulary: Vocabulary) -> Rows:
         """The job's rows, in the vocabulary's terms."""

@@ -39,6 +39,7 @@ _sharing = threading.Lock()
 class Desk:
     visit: Visit
     row: Row[Any]  # of `jobs`
+    database: Impatient
     job: Job
     audience: Audience
     maker: RuleMaker
@@ -79,9 +80,10 @@ def at_desk(handler: Callable[[Desk], Response], *, downloads: bool = False) -> 
         audience = shared.staff if visit.visitor.is_staff else shared.public
         allowance = audience.downloads if downloads else audience.pages
         with allowance.budget.spending():
-            job = Results(Impatient(visit.database, allowance.statement_seconds)).job(row.name)
+            database = Impatient(visit.database, allowance.statement_seconds)
+            job = Results(database).job(row.name)
             if job.id != row.id:
                 raise HTTPException(404, "This job has just been deleted.")
-            return handler(Desk(visit, row, job, audience, shared.maker))
+            return handler(Desk(visit, row, database, job, audience, shared.maker))
 
     return guarded

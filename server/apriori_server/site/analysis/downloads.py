@@ -72,13 +72,14 @@ class Download(Response):
         write: Callable[[Iterator[T], BinaryIO, Format], object],
     ) -> None:
         self._format, self._write = _format(desk), write
+        self._database = desk.database
         self._budget: Budget = desk.audience.downloads.budget
         self.status_code = 200
         self.init_headers(_headers(desk, noun, self._format))
         with ExitStack() as held:
             held.enter_context(desk.audience.downloading())
             held.enter_context(closing(cast(Any, batches)))
-            # This runs the query, while its failure can still be an error page.
+            # This starts the query, while its failure can still be an error page.
             self._batches: Iterator[Any] = chain([next(batches)], batches)
             self._held = held.pop_all()
 
@@ -109,12 +110,15 @@ class Download(Response):
                 outlet.is_cut = True  # or Parquet's writer would round off the file with its footer
                 raise ConnectionAbortedError from None
 
-        start = time.thread_time()
+        start = self._seconds_used()
         try:
             with suppress(ConnectionError), io.BufferedWriter(outlet, _PIECE_BYTES) as file:
                 self._write(watched(), cast(BinaryIO, file), self._format)
         finally:
-            self._budget.charge(time.thread_time() - start)
+            self._budget.charge(self._seconds_used() - start)
+
+    def _seconds_used(self) -> float:
+        return time.thread_time() + self._database.seconds_used
 
 
 class _Outlet(io.RawIOBase):

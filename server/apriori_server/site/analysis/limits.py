@@ -83,9 +83,11 @@ class Impatient(Database):
 
     def __init__(self, database: Database, seconds: float) -> None:
         self._database, self._seconds = database, seconds
+        self.seconds_used = 0.0
 
     @contextmanager
     def transaction(self) -> Iterator[Connection]:
+        start = time.monotonic()
         with self._database.transaction() as connection:
             sql.limit_statements(connection, milliseconds=round(1000 * self._seconds))
             try:
@@ -94,3 +96,5 @@ class Impatient(Database):
                 if not isinstance(getattr(error, "orig", error), QueryCanceled):
                     raise
                 raise HTTPException(503, "This search takes too long. Narrow it by an item.") from None
+            finally:
+                self.seconds_used += time.monotonic() - start
