@@ -53,6 +53,7 @@ class SetIndex:
         keys = np.random.PCG64(0).random_raw(2 * n_items)
         self.record = Index(offsets=offsets, items=items, counts=counts, n_sets=len(sets), item_keys=keys)
         self.record.update(room_for_sets=len(counts), room_for_items=len(items))
+        self.record.update(idleness=np.zeros(len(counts), np.uint8))
         self.record.update(slots=np.zeros(2 * n_slots, np.int64), mask=n_slots - 1)
         kernels(PACKAGE).fill_index(self.record)
 
@@ -105,7 +106,7 @@ class Splitter:
 
     @property
     def n_confident(self) -> int:
-        """The rules so far, redundant ones included."""
+        """The rules looked at so far, redundant ones included."""
         return self._walk.n_confident
 
     @property

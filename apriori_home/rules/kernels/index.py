@@ -2,7 +2,7 @@
 
 from apriori_home.native.language import inlined, int32s_at, int64s_at, kernel, prefetch
 from apriori_home.native.structs import Int32s, Int64s
-from apriori_home.rules.kernels.layout import Index
+from apriori_home.rules.kernels.layout import NONE_IDLE, SOME_IDLE, UNKNOWN, UNTRIED, Index
 
 LOW_HALF = 2**32 - 1
 LOOK_AHEAD = 8
@@ -47,6 +47,33 @@ def enter(index: Index, key: int, tag: int, number: int) -> None:
 def _key_of_set(index: Index, number: int) -> tuple[int, int]:
     start = index.offsets[number]
     return key_of(index, index.items + start, index.offsets[number + 1] - start)
+
+
+@kernel
+def _seek_idle_item(index: Index, number: int) -> bool:
+    start, end = index.offsets[number], index.offsets[number + 1]
+    if end - start < 2 or index.counts[number] == UNKNOWN:
+        return False
+    key, tag = _key_of_set(index, number)
+    for position in range(start, end):
+        keys = index.item_keys + 2 * index.items[position]
+        smaller = find(index, key ^ keys[0], tag ^ keys[1])
+        if smaller >= 0 and index.counts[smaller] == index.counts[number]:
+            return True
+    return False
+
+
+@inlined
+def has_idle_item(index: Index, number: int) -> bool:
+    """Whether the set is known to have the same count without some item, and is thus no generator.
+
+    As a left side, such a set gives only redundant rules, and so do its supersets.
+    """
+    if number < 0:
+        return False
+    if index.idleness[number] == UNTRIED:
+        index.idleness[number] = SOME_IDLE if _seek_idle_item(index, number) else NONE_IDLE
+    return index.idleness[number] == SOME_IDLE
 
 
 @kernel

@@ -10,6 +10,7 @@ UNKNOWN = -1
 # The test for redundancy has a bit of a word for each item, and remembers the counts of so many subsets.
 LONGEST_TESTED = 62
 MEMOS = 1 << 16
+UNTRIED, NONE_IDLE, SOME_IDLE = range(3)
 
 
 class Index(Struct):
@@ -28,6 +29,7 @@ class Index(Struct):
     item_keys: Int64s
     slots: int  # the address of pairs of words: the first of the key, then its second << 32 | number + 1
     mask: int
+    idleness: Bytes  # for each set, what `has_idle_item` found
 
 
 class Walk(Struct):
@@ -65,7 +67,7 @@ class Walk(Struct):
     moved: Int64s  # ascending indices into `movable`
     n_moved: int
 
-    # Output, by set number. `n_confident` also counts the redundant rules.
+    # Output, by set number. `n_confident` also counts the redundant rules that were looked at.
     wholes: Int32s
     lefts: Int32s
     rights: Int32s

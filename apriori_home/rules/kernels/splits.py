@@ -5,7 +5,7 @@ fails ends its branch (Agrawal and Srikant's ap-genrules).
 """
 
 from apriori_home.native.language import inlined, kernel, lowest_bit
-from apriori_home.rules.kernels.index import LOW_HALF, enter, expect, find, key_of
+from apriori_home.rules.kernels.index import LOW_HALF, enter, expect, find, has_idle_item, key_of
 from apriori_home.rules.kernels.layout import CHOSEN, LEFT, MEMOS, RIGHT, UNKNOWN, Index, Walk
 
 
@@ -42,12 +42,18 @@ def _toggled(index: Index, walk: Walk, key: int, tag: int, position: int) -> tup
     return key ^ keys[0], tag ^ keys[1]
 
 
+@inlined
+def _subset_key(index: Index, walk: Walk, subset: int) -> tuple[int, int]:
+    key, tag = 0, 0
+    while subset:
+        key, tag = _toggled(index, walk, key, tag, lowest_bit(subset))
+        subset &= subset - 1
+    return key, tag
+
+
 @kernel
 def _fetch_count(index: Index, walk: Walk, subset: int) -> int:
-    key, tag, rest = 0, 0, subset
-    while rest:
-        key, tag = _toggled(index, walk, key, tag, lowest_bit(rest))
-        rest &= rest - 1
+    key, tag = _subset_key(index, walk, subset)
     number = find(index, key, tag)
     if number < 0:
         for position in range(walk.length):
@@ -78,9 +84,11 @@ def _rivals(index: Index, walk: Walk, smaller: int, left_count: int) -> int:
 
 
 @inlined
-def _outdone(index: Index, walk: Walk, left_count: int) -> bool:
+def _outdone(index: Index, walk: Walk, left_number: int) -> bool:
     """Does a smaller left side give a rule as confident? True also while that is unknown."""
-    left = (1 << walk.length) - 1 ^ walk.right_bits
+    if has_idle_item(index, left_number):
+        return True
+    left, left_count = (1 << walk.length) - 1 ^ walk.right_bits, index.counts[left_number]
     rest, verdict = left if left & (left - 1) else 0, 0
     while rest and verdict <= 0:
         verdict = _rivals(index, walk, left ^ (rest & -rest), left_count) or verdict
@@ -105,7 +113,7 @@ def _judge(index: Index, walk: Walk) -> bool:
     if left < 0 or index.counts[left] > walk.most_left[walk.current]:
         return False
     walk.n_confident += 1
-    if not (walk.drop_redundant and _outdone(index, walk, index.counts[left])):
+    if not (walk.drop_redundant and _outdone(index, walk, left)):
         right = _counted(index, walk, walk.right_key, walk.right_tag, RIGHT)
         rule = walk.n_rules
         walk.wholes[rule], walk.lefts[rule], walk.rights[rule] = walk.sets[walk.current], left, right
@@ -156,6 +164,16 @@ def _enter_set(index: Index, walk: Walk) -> bool:
 
 
 @inlined
+def _keeps_idle_item(index: Index, walk: Walk, position: int) -> bool:
+    """Is one of the left side's items up to this position idle? Then it is so in every side that has them."""
+    kept = ((2 << position) - 1) & ~walk.right_bits
+    if kept & (kept - 1) == 0 or position == walk.length - 1:
+        return False
+    key, tag = _subset_key(index, walk, kept)
+    return has_idle_item(index, find(index, key, tag))
+
+
+@inlined
 def _next_split(index: Index, walk: Walk, deeper: bool) -> bool:
     following = walk.moved[walk.n_moved - 1] + 1 if walk.n_moved else 0
     # Enough items must remain to fill the right side.
@@ -163,8 +181,10 @@ def _next_split(index: Index, walk: Walk, deeper: bool) -> bool:
         if walk.n_moved == 0:
             return False
         walk.n_moved -= 1
-        _move(index, walk, walk.movable[walk.moved[walk.n_moved]], LEFT)
-        following, deeper = walk.moved[walk.n_moved] + 1, True
+        position, following = walk.movable[walk.moved[walk.n_moved]], walk.moved[walk.n_moved] + 1
+        _move(index, walk, position, LEFT)
+        # In the rest of this branch, the items up to here stay on the left.
+        deeper = not (walk.drop_redundant and _keeps_idle_item(index, walk, position))
     walk.moved[walk.n_moved] = following
     walk.n_moved += 1
     _move(index, walk, walk.movable[following], RIGHT)
