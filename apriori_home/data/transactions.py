@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from apriori_home.data.codes import coded
 from apriori_home.data.labels import ids_of
 from apriori_home.data.layout import Layout
 from apriori_home.mining.reduction import item_counts
@@ -48,7 +48,8 @@ class Transactions:
             line += f", {empty:,} of them empty"
         if commonest := [self.labels[item].as_py() for item in self._commonest_items()]:
             line += f"; commonest: {listed(commonest)}"
-        if lookalikes := len(self.labels) - len(pc.utf8_lower(self.labels).unique()):
+        lowered = pc.utf8_lower(self.labels)
+        if not lowered.equals(self.labels) and (lookalikes := len(lowered) - len(coded(lowered).texts)):
             line += f"; {counted(lookalikes, 'label')} kept apart from another only by letter case"
         return line
 
@@ -56,4 +57,8 @@ class Transactions:
         return f"{counted(len(self), 'basket')} over {counted(self.rows.n_items, 'item')}"
 
     def _commonest_items(self) -> list[int]:
-        return [int(item) for item in np.argsort(-item_counts(self.rows), kind="stable")[:_LABELS_SHOWN]]
+        counts, commonest = item_counts(self.rows), []
+        for _ in range(min(_LABELS_SHOWN, len(counts))):
+            commonest.append(item := int(counts.argmax()))
+            counts[item] = -1
+        return commonest

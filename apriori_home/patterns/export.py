@@ -8,6 +8,7 @@ from decimal import Decimal
 from pathlib import Path
 from typing import BinaryIO
 
+import numpy as np
 import pyarrow as pa
 
 from apriori_home.data.transactions import Transactions
@@ -17,11 +18,13 @@ from apriori_home.mining.planning import Room, room_in_memory
 from apriori_home.patterns.counts import Counts
 from apriori_home.patterns.destination import free_bytes, opened
 from apriori_home.patterns.formats import Format, format_for
-from apriori_home.patterns.itemsets import SCHEMA, Itemsets, in_rank_order
+from apriori_home.patterns.itemsets import SCHEMA, Itemsets, in_rank_order, ranking
 from apriori_home.patterns.lines import STYLES, LineWriter
 from apriori_home.patterns.tabular import PLAIN_ITEMS_TYPE, Tabular, with_plain_text
 
 TERMINAL_ROWS = 40
+# A ranked table is gathered in steps that stay in the cache.
+_SETS_AT_A_TIME = 1 << 14
 # A report keeps little, but has to look at every set. Some billions take minutes.
 _MOST_REPORTED_BYTES = 200e9
 
@@ -42,7 +45,7 @@ def room_for(transactions: Transactions, output: Path | None, format: Format) ->
     if format is Format.HTML:
         return Room(_MOST_REPORTED_BYTES, "for a report")
     if format is Format.TABLE and not on_terminal(output):
-        return replace(room_in_memory(), bytes_per_set=100, bytes_per_item=32)
+        return replace(room_in_memory(), bytes_per_set=100, bytes_per_item=8)
     if format is Format.PARQUET:
         return Room(free_bytes(output), "on disk", bytes_per_set=2, bytes_per_item=0.5)
     style, items = STYLES[format], transactions.rows.items
@@ -129,14 +132,17 @@ def write_parquet(batches: Iterable[Tabular], schema: pa.Schema, file: BinaryIO)
     # A dictionary is wasted on measures, which are mostly distinct.
     repeating = [f"{field.name}.list.element" for field in schema if field.type == PLAIN_ITEMS_TYPE]
     repeating += ["count", "support"]
-    with parquet.ParquetWriter(file, schema, compression="zstd", use_dictionary=repeating) as writer:
+    # The least and the greatest label are of no use to a reader, and take half the time.
+    numbers = [field.name for field in schema if field.type != PLAIN_ITEMS_TYPE]
+    settings = {"compression": "zstd", "use_dictionary": repeating, "write_statistics": numbers}
+    with parquet.ParquetWriter(file, schema, **settings) as writer:
         for batch in batches:
             writer.write_table(batch.to_arrow().cast(schema))
             n_rows += len(batch)
     return n_rows
 
 
-def commonest_of(batches: Iterable[Itemsets], most: int | None) -> tuple[list[Itemsets], int]:
+def commonest_of(batches: Iterable[Itemsets], most: int | None) -> tuple[Iterable[Itemsets], int]:
     """In rank order, with the number of all. The batches share their labels."""
     parts: list[Found] = []
     n_sets, batch = 0, None
@@ -147,4 +153,6 @@ def commonest_of(batches: Iterable[Itemsets], most: int | None) -> tuple[list[It
             parts = [in_rank_order(Found.joined(parts), most)]
     if batch is None:
         return [], 0
-    return [Itemsets(in_rank_order(Found.joined(parts), most), batch.labels, batch.n_baskets)], n_sets
+    found, shared = Found.joined(parts), (batch.labels, batch.n_baskets)
+    steps = np.split(ranking(found), range(_SETS_AT_A_TIME, len(found), _SETS_AT_A_TIME))
+    return (Itemsets(found.take(step), *shared) for step in steps), n_sets

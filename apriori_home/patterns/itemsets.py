@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Unpack
 import numpy as np
 import pyarrow as pa
 
+from apriori_home.arrays import Int64Array
 from apriori_home.data.bridge import to_arrow
 from apriori_home.mining.found import Found
 from apriori_home.mining.rows import Rows
@@ -119,9 +120,15 @@ class Itemsets(Tabular):
         return "commonest", Itemsets(in_rank_order(best, n_rows), self.labels, self.n_baskets)
 
 
-def in_rank_order(found: Found, most: int | None) -> Found:
-    """The commonest first, and then the shortest."""
-    if most and len(found) > most:
+def in_rank_order(found: Found, most: int) -> Found:
+    if len(found) > most:
         found = found.take(np.flatnonzero(found.counts >= np.partition(found.counts, -most)[-most]))
+    return found.take(ranking(found)[:most])
+
+
+def ranking(found: Found) -> Int64Array:
+    """Indices that put the commonest first, and then the shortest."""
     first, last = found.items[found.offsets[:-1]], found.items[found.offsets[1:] - 1]
-    return found.take(np.lexsort((last, first, found.lengths, -found.counts))[:most])
+    keys = last, first, found.lengths, found.counts.max(initial=0) - found.counts
+    # Keys of one or two bytes get a radix sort.
+    return np.lexsort([key.astype(np.min_scalar_type(key.max(initial=0))) for key in keys])

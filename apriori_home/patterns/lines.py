@@ -7,8 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from apriori_home.arrays import ByteArray, Int32Array, Int64Array, offsets_of
+from apriori_home.arrays import ByteArray, Int32Array, Int64Array
+from apriori_home.data.bridge import text_buffers, to_arrow, to_integers, to_mask, to_texts
 from apriori_home.errors import InputError
 from apriori_home.mining.found import Found
 from apriori_home.mining.kernels.layout import PADDING, Texts
@@ -16,18 +18,26 @@ from apriori_home.native.loader import kernels
 from apriori_home.patterns.formats import Format
 from apriori_home.patterns.notebook import shown_label
 
-BUFFER_BYTES = 1 << 21
+_MOST_BUFFERED = 1 << 26
+# The lines of so many items usually stay in the cache.
+_ITEMS_AT_A_TIME = 1 << 16
+_WORD, _WORDS = r"^\w[\w./:=-]*$", r"^\w[\w./:= -]*$"
 
 
 @dataclass(frozen=True)
 class Style:
-    """`label` returns None for what the format cannot hold. The templates take a count and a support."""
+    """`label` returns None for what the format cannot hold. The templates take a count and a support.
+
+    Labels that match `plain` are those that `label` would only put between two of `quote`.
+    """
 
     header: str
     beginning: str
     label: Callable[[str], str | None]
     separator: str
     ending: str
+    quote: str = ""
+    plain: str = _WORDS
 
 
 def _quoted(label: str) -> str:
@@ -51,10 +61,10 @@ STYLES = {
     Format.TABLE: Style(
         f"{'count':>11}  {'support':>8}  items\n", "{0:>11,}  {1:>8.3%}  ", shown_label, ", ", "\n"
     ),
-    Format.JSONL: Style("", '{{"items": [', _quoted, ", ", '], "count": {0}, "support": {1}}}\n'),
+    Format.JSONL: Style("", '{{"items": [', _quoted, ", ", '], "count": {0}, "support": {1}}}\n', '"'),
     # A JSON array in the cell holds any label, and a spreadsheet never takes it for a formula.
-    Format.CSV: Style("items,count,support\n", '"[', _in_cell, ", ", ']",{0},{1}\n'),
-    Format.FIMI: Style("", "", _as_word, " ", " ({0})\n"),
+    Format.CSV: Style("items,count,support\n", '"[', _in_cell, ", ", ']",{0},{1}\n', '""'),
+    Format.FIMI: Style("", "", _as_word, " ", " ({0})\n", plain=_WORD),
 }
 
 
@@ -62,28 +72,33 @@ class Spellings:
     """Texts for the kernel, by number."""
 
     def __init__(self, texts: Sequence[str] = ()) -> None:
-        self._data, self._lengths = b"", np.zeros(0, np.int64)
-        self.add(texts)
+        self.all = to_texts([])
+        self.add(to_texts(texts))
 
     def __len__(self) -> int:
-        return len(self._lengths)
+        return len(self.all)
 
-    def add(self, texts: Sequence[str]) -> None:
-        encoded = [text.encode() for text in texts]
-        self._data += b"".join(encoded)
-        self._lengths = np.append(self._lengths, np.fromiter(map(len, encoded), np.int64, len(encoded)))
-        self.longest = int(self._lengths.max(initial=0))
-        data = np.frombuffer(self._data + bytes(PADDING), np.uint8)
-        self.texts = Texts(offsets=offsets_of(self._lengths).astype(np.int32), data=data)
+    def add(self, texts: pa.StringArray) -> None:
+        self.all = pa.concat_arrays([self.all, texts])
+        offsets, utf8 = text_buffers(self.all)
+        self.longest = int(np.diff(offsets).max(initial=0))
+        self.texts = Texts(offsets=offsets, data=np.frombuffer(b"".join([utf8, bytes(PADDING)]), np.uint8))
 
 
 class SpelledLabels(Spellings):
     """Each ends in the separator."""
 
     def __init__(self, style: Style, labels: pa.StringArray) -> None:
-        spelled = list(map(style.label, labels.to_pylist()))
-        super().__init__([(text or "") + style.separator for text in spelled])
-        self.labels, self.unwritable = labels, [item for item, text in enumerate(spelled) if text is None]
+        super().__init__()
+        is_odd = pc.invert(pc.match_substring_regex(labels, style.plain))
+        odd = list(map(style.label, labels.filter(is_odd).to_pylist()))
+        opening, closing = to_texts([style.quote, style.quote + style.separator])
+        plain = pc.binary_join_element_wise(opening, closing, labels)
+        self.add(
+            pc.replace_with_mask(plain, is_odd, to_texts([(text or "") + style.separator for text in odd]))
+        )
+        self.labels = labels
+        self.unwritable = np.flatnonzero(to_mask(is_odd))[[text is None for text in odd]].tolist()
 
     def require_writable(self, items: Int32Array) -> None:
         if self.unwritable and len(bad := items[np.isin(items, self.unwritable)]):
@@ -92,13 +107,27 @@ class SpelledLabels(Spellings):
             raise InputError(f"the item {label!r} {fault}, so FIMI cannot take it; use --format csv or jsonl")
 
 
+class LineBuffer:
+    """Has room for the worst case, in which all lines are as long as can be. Unused pages cost nothing."""
+
+    def __init__(self) -> None:
+        self.text = np.empty(0, np.uint8)
+
+    def make_room(self, n_lines: int, longest: int) -> int:
+        """Returns for how many of these lines: at least one."""
+        n_lines = max(1, min(n_lines, _MOST_BUFFERED // longest))
+        if n_lines * longest > len(self.text):
+            self.text = np.empty(n_lines * longest, np.uint8)
+        return n_lines
+
+
 class LineWriter:
     def __init__(self, style: Style, labels: pa.StringArray, n_baskets: int) -> None:
         self._style, self.labels, self._n_baskets = style, labels, n_baskets
         self._items, self._beginnings, self._endings = SpelledLabels(style, labels), Spellings(), Spellings()
         # By count: the number of its beginning and ending, plus one.
         self._frames = np.zeros(n_baskets + 1, np.int32)
-        self._buffer = np.empty(BUFFER_BYTES, np.uint8)
+        self._buffer = LineBuffer()
 
     def lines(self, found: Found) -> Iterator[ByteArray]:
         """Each block is overwritten by the next."""
@@ -106,25 +135,24 @@ class LineWriter:
         frames = self._frames_of(found.counts)
         longest = int(found.lengths.max(initial=0)) * self._items.longest
         longest += self._beginnings.longest + self._endings.longest + PADDING
-        if longest > len(self._buffer):
-            self._buffer = np.empty(longest, np.uint8)
+        step = self._buffer.make_room(len(found) // (1 + len(found.items) // _ITEMS_AT_A_TIME), longest)
         texts = self._items.texts, len(self._style.separator), self._beginnings.texts, self._endings.texts
-        for start in range(0, len(found), step := len(self._buffer) // longest):
+        for start in range(0, len(found), step):
             n_sets = min(step, len(found) - start)
             size = kernels().write_lines(
-                found.offsets[start:], found.items, n_sets, *texts, frames[start:], self._buffer
+                found.offsets[start:], found.items, n_sets, *texts, frames[start:], self._buffer.text
             )
-            yield self._buffer[:size]
+            yield self._buffer.text[:size]
 
     def _frames_of(self, counts: Int64Array) -> Int32Array:
         frames = self._frames[counts]
         if not frames.all():
-            new = np.unique(counts[frames == 0])
+            new = to_integers(to_arrow(counts[frames == 0]).unique())
             self._frames[new] = np.arange(len(new)) + len(self._endings) + 1
             for spellings, template in (
                 (self._beginnings, self._style.beginning),
                 (self._endings, self._style.ending),
             ):
-                spellings.add([template.format(count, count / self._n_baskets) for count in new.tolist()])
+                spellings.add(to_texts([template.format(n, n / self._n_baskets) for n in new.tolist()]))
             frames = self._frames[counts]
         return frames - np.int32(1)

@@ -13,11 +13,13 @@ from apriori_home.arrays import ByteArray, offsets_of
 from apriori_home.mining.kernels.layout import PADDING
 from apriori_home.native.loader import kernels
 from apriori_home.patterns.formats import Format
-from apriori_home.patterns.lines import BUFFER_BYTES, STYLES, SpelledLabels, Spellings
+from apriori_home.patterns.lines import STYLES, LineBuffer, SpelledLabels, Spellings
 from apriori_home.rules.kernels.layout import PACKAGE, Columns
 from apriori_home.rules.rules import Rules, schema_of
 
 _LONGEST_NUMBER = 32
+# Their lines usually stay in the cache.
+_RULES_AT_A_TIME = 1 << 12
 _STAND_IN = sys.float_info.max
 # JSON has no number for infinity. This string is what PostgreSQL writes, and what `float` and `Number` read.
 _INFINITY_AND_NULL = {Format.JSONL: (b'"Infinity"', b"null"), Format.CSV: (b"inf", b"")}
@@ -31,7 +33,7 @@ class RuleLineWriter:
         self._measures = () if format is Format.FIMI else model.measures
         self.labels = SpelledLabels(self._style, model.labels)
         self._joints = Spellings(_joints(format, schema_of(self._measures).names[2:]))
-        self._buffer = np.empty(BUFFER_BYTES, np.uint8)
+        self._buffer = LineBuffer()
 
     def lines(self, rules: Rules) -> Iterator[ByteArray]:
         """Each block is overwritten by the next."""
@@ -42,14 +44,13 @@ class RuleLineWriter:
         columns.update(cursors=offsets_of(np.array([len(column) + 1 for column in cells])))
         longest = int(rules.lengths.max()) * self.labels.longest + PADDING
         longest += len(self._joints) * (self._joints.longest + _LONGEST_NUMBER)
-        if longest > len(self._buffer):
-            self._buffer = np.empty(longest, np.uint8)
-        texts = self.labels.texts, len(self._style.separator), self._joints.texts, columns, self._buffer
-        for part in rules.in_batches(len(self._buffer) // longest):
+        step = self._buffer.make_room(min(len(rules), _RULES_AT_A_TIME), longest)
+        texts = self.labels.texts, len(self._style.separator), self._joints.texts, columns, self._buffer.text
+        for part in rules.in_batches(step):
             size = kernels(PACKAGE).write_rule_lines(
                 rules.sets.offsets, rules.sets.items, part.lefts, part.rights, len(part), *texts
             )
-            yield self._buffer[:size]
+            yield self._buffer.text[:size]
 
     def _cells(self, values: NDArray[Any]) -> bytes:
         if np.isfinite(values).all():

@@ -21,7 +21,7 @@ from apriori_home.store.jobs.progress import verification
 from apriori_home.store.postgres.database import Database
 from apriori_home.store.results.api import Results
 
-_LINE = Style("", "{0:x} [", json.dumps, ", ", "]\n")
+_LINE = Style("", "{0:x} [", json.dumps, ", ", "]\n", quote='"')
 
 
 def manifest(database: Database, name: str) -> dict[str, Any]:

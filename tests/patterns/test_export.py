@@ -3,6 +3,7 @@ from decimal import Decimal
 from pathlib import Path
 from xml.etree import ElementTree
 
+import pyarrow as pa
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -10,6 +11,7 @@ from hypothesis import strategies as st
 import apriori_home as ah
 from apriori_home.patterns.export import write_counts, write_itemsets
 from apriori_home.patterns.formats import Format
+from apriori_home.patterns.lines import STYLES, SpelledLabels
 from written import labels, read_back
 
 
@@ -110,3 +112,21 @@ def test_notebooks_get_escaped_tables_that_say_what_they_leave_out():
     nothing = ah.mine([["a"], ["b"]], min_count=2)
     assert "0 itemsets" in nothing._repr_html_() and "0 rules" in nothing.rules()._repr_html_()
     assert "<td>1" + ",000" * 2000 in ah.Counts({1: 10**6000})._repr_html_()
+
+
+@pytest.mark.parametrize("format", STYLES)
+def test_labels_spelled_in_bulk_are_as_those_spelled_one_by_one(format):
+    style, marks = STYLES[format], [*map(chr, range(128)), "é", "\x85", "\u2028"]
+    labels = [text for mark in marks for text in (mark, f"a{mark}", f"{mark}1", f"a{mark}b")]
+    spelled = SpelledLabels(style, pa.array(labels))
+    assert spelled.all.to_pylist() == [(style.label(text) or "") + style.separator for text in labels]
+    assert spelled.unwritable == [item for item, text in enumerate(labels) if style.label(text) is None]
+
+
+def test_a_long_table_is_ranked_throughout(tmp_path):
+    found = ah.mine([range(start, 16) for start in range(16)] * 20, min_count=1)
+    found.write(tmp_path / "sets.txt")
+    rows = [line.split(maxsplit=2) for line in (tmp_path / "sets.txt").read_text().splitlines()[1:]]
+    written = [(tuple(items.split(", ")), int(count)) for count, _, items in rows]
+    assert sorted(written) == sorted(found)
+    assert written == sorted(written, key=lambda row: (-row[1], len(row[0]), int(row[0][0]), int(row[0][-1])))
