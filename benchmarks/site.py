@@ -59,6 +59,16 @@ def rows(session, transactions):
         yield name, len(times), f"{statistics.median(times):.0f}", f"{max(times):.0f}"
 
 
+def download(session):
+    """Seconds until the first of all itemsets has come, and until the last."""
+    app = build_site(session.project, session.database, Settings(), on_report=lambda: None)
+    with listening(app, "127.0.0.1", 0) as url:
+        start = time.perf_counter()
+        with httpx.stream("GET", f"{url}jobs/1/itemsets.csv", trust_env=False, timeout=120) as response:
+            arrivals = [time.perf_counter() - start for _ in response.raise_for_status().iter_raw()]
+    return arrivals[0], arrivals[-1]
+
+
 def site(options):
     with tempfile.TemporaryDirectory(prefix="apriori-benchmarks-") as folder:
         Path(folder).chmod(0o711)
@@ -73,3 +83,5 @@ def site(options):
                 ["Page", "Requests", "Median", "Slowest"],
                 rows(session, transactions),
             )
+            first, last = download(session)
+            print(f"\nA download of all itemsets as CSV starts after {first:.1f} s and takes {last:.0f} s.")

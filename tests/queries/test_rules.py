@@ -51,6 +51,13 @@ def test_rules_of_any_result_are_those_of_the_file(mined):
         expected = rows_of(ah.mine(baskets, min_count=8, **asked).rules(min_confidence=0.6, sort_by="lift"))
         assert_close(rows_of(job.rules(min_confidence=0.6, sort_by="lift")), expected)
         assert_close(rows_of(job.itemsets().rules(min_confidence=0.6, sort_by="lift")), expected)
+        for fewer in [
+            {"min_count": 14, "drop_redundant": True},
+            {"min_support": 0.12, "max_length": 3},
+            {"max_antecedent_length": 2, "max_consequent_length": 1},
+        ]:
+            expected = rows_of(ah.mine(baskets, min_count=8, **asked).rules(**fewer, sort_by="lift"))
+            assert rows_of(job.rules(**fewer, sort_by="lift")) == expected
 
 
 def test_rules_of_a_selection_are_recounted(mined):

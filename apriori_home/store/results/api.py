@@ -37,6 +37,7 @@ from apriori_home.store.results.reading import (
 from apriori_home.store.results.scanning import plan_scan
 
 if TYPE_CHECKING:
+    from apriori_home.rules.finding import RuleFinder
     from apriori_home.rules.rules import Rules
 
 _ITEMSET_COLUMNS = {"items": pa.string(), "count": pa.float64(), "error": pa.float64()}
@@ -173,8 +174,24 @@ class Job:
 
     def rules(self, **asked: Unpack[RulesAsked]) -> "Rules":
         """Finds the job's rules, as `Itemsets.rules` does. Counts that the result lacks are recounted."""
-        RuleOptions.of(**asked)  # fails before the itemsets are fetched
-        return self.all_itemsets().rules(**asked)
+        return self.rule_finder(RuleOptions.of(**asked)).collect()
+
+    def rule_finder(self, options: RuleOptions) -> "RuleFinder":
+        """It is given only those of the job's sets that it will look at."""
+        from apriori_home.rules.finding import RuleFinder
+        from apriori_home.rules.scope import Scope
+
+        with self._reader.transaction() as (connection, job):
+            labels = self._reader.vocabulary(connection, all_items=True).labels
+        needed = Scope(options, labels, job.baskets).narrowed(Search(1))
+        if job.target == Target.ALL:
+            parameters = _parameters((), None, None, {"max_length": needed.max_length})
+        else:
+            # The rules of closed and maximal sets come from the data, unless only the top sets were kept.
+            parameters = _parameters((), 0 if job.keep_top is None else None, None, {})
+            needed = Search(1)
+        with self._answer(parameters, all_items=True, min_count=needed.min_count) as answer:
+            return RuleFinder(self._labelled(answer, answer.batches, is_whole=True), options)
 
     def save_rules(self, **asked: Unpack[RulesAsked]) -> int:
         """Finds rules and stores them in place of any earlier ones. Returns their number."""
@@ -186,7 +203,7 @@ class Job:
             )
         options = RuleOptions.of(**asked)
         require_right_to_save(self._reader.database)
-        return save_rules(self._reader.database, self._reader.id, self.all_itemsets(), options, asked)
+        return save_rules(self._reader.database, self._reader.id, self.rule_finder(options), asked)
 
     def saving(self) -> Saving | None:
         """How many rules were saved, with which options, and when. None if that was never done."""
@@ -239,10 +256,13 @@ class Job:
         with self._answer(parameters, all_items=is_whole) as answer:
             return self._labelled(answer, answer.batches, is_whole=is_whole)
 
-    def _answer(self, parameters: dict[str, Any], all_items: bool = False) -> AbstractContextManager[Answer]:
+    def _answer(
+        self, parameters: dict[str, Any], *, all_items: bool = False, min_count: int = 0
+    ) -> AbstractContextManager[Answer]:
+        """Sets below `min_count` may be left out."""
         lengths = {name: parameters[name] for name in ("min_length", "max_length")}
         asks_more = any(value is not None for name, value in parameters.items() if name not in lengths)
-        scan = None if asks_more else plan_scan(self._reader, **lengths)
+        scan = None if asks_more else plan_scan(self._reader, **lengths, min_count=min_count)
         if scan is not None:
             return scan.answer(all_items=all_items)
         return self._reader.answer("copy_itemsets", _ITEMSET_COLUMNS, parameters, all_items=all_items)

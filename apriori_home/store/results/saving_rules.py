@@ -7,9 +7,8 @@ from sqlalchemy import Connection
 
 from apriori_home.errors import AprioriError
 from apriori_home.mining.planning import Room
-from apriori_home.patterns.itemsets import Itemsets
 from apriori_home.rules.finding import RuleFinder
-from apriori_home.rules.options import Measure, RuleOptions
+from apriori_home.rules.options import Measure
 from apriori_home.rules.rules import Rules
 from apriori_home.store.jobs import partitions
 from apriori_home.store.postgres.copying import array_texts, copy_columns
@@ -31,12 +30,10 @@ def require_right_to_save(database: Database) -> None:
             )
 
 
-def save_rules(
-    database: Database, job_id: int, itemsets: Itemsets, options: RuleOptions, asked: Mapping[str, object]
-) -> int:
-    """Returns their number. The itemsets must have all the job's labels, so that positions are ids."""
+def save_rules(database: Database, job_id: int, finder: RuleFinder, asked: Mapping[str, object]) -> int:
+    """Returns their number. The finder must have all the job's labels, so that positions are ids."""
     room = Room(free_bytes(database), "for the database", BYTES_PER_RULE)
-    batches = RuleFinder(itemsets, options).batches(room)
+    batches = finder.batches(room)
     given = {name: value for name, value in asked.items() if value is not None and value is not False}
     table = partitions.rules_name(job_id)
     with database.transaction() as connection:

@@ -28,8 +28,10 @@ _COLUMNS = {"items": pa.string(), "count": pa.int64()}
 _LEAST_SHARE = 0.1
 
 
-def plan_scan(reader: Reader, min_length: int | None, max_length: int | None) -> "Scan | None":
-    """The sets of these lengths, in any order. None if a search would serve better."""
+def plan_scan(
+    reader: Reader, min_length: int | None, max_length: int | None, min_count: int
+) -> "Scan | None":
+    """The sets within these limits, in any order. None if a search would serve better."""
     with reader.transaction() as (connection, job):
         if job.estimated or not job.listing:
             return None
@@ -40,7 +42,7 @@ def plan_scan(reader: Reader, min_length: int | None, max_length: int | None) ->
         }
         if sum(wanted.values()) <= _LEAST_SHARE * int(job.itemsets):
             return None
-        return Scan(reader, job, sql.table_facts(connection, job_id=job.id).one(), wanted)
+        return Scan(reader, job, sql.table_facts(connection, job_id=job.id).one(), wanted, min_count)
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,7 @@ class Scan:
     job: Row[Any]
     table: Row[Any]
     wanted: dict[int, int]  # the number of sets of each length
+    min_count: int
 
     @contextmanager
     def answer(self, *, all_items: bool) -> Iterator[Answer]:
@@ -74,19 +77,19 @@ class Scan:
                 for batch in read_batches(ready, _COLUMNS):
                     n_sets += len(batch["count"])
                     yield batch
-        if n_sets != sum(self.wanted.values()):
-            raise self._changed()
+        self._require_unchanged(n_sets)
 
     def _fetch(self, page: int, spool: IO[bytes]) -> None:
         spool.seek(0)
         spool.truncate()
         places = {"start": f"({page},0)", "stop": f"({page + PIECE_PAGES},0)"}
-        lengths = {"shortest": min(self.wanted), "longest": max(self.wanted)}
+        limits = {"shortest": min(self.wanted), "longest": max(self.wanted), "min_count": self.min_count}
         with self.reader.transaction() as (connection, job):
-            copy(connection, sql.text["copy_piece"], spool, job_id=job.id, **places, **lengths)
-            file = sql.table_facts(connection, job_id=job.id).one().file
-        if (job.finished_at, file) != (self.job.finished_at, self.table.file):
-            raise self._changed()
+            copy(connection, sql.text["copy_piece"], spool, job_id=job.id, **places, **limits)
 
-    def _changed(self) -> AprioriError:
-        return AprioriError(f"the job {self.job.name!r} changed while it was read; try again")
+    def _require_unchanged(self, n_sets: int) -> None:
+        with self.reader.transaction() as (connection, job):
+            file = sql.table_facts(connection, job_id=job.id).one().file
+        lacks_sets = self.min_count <= job.min_count and n_sets != sum(self.wanted.values())
+        if lacks_sets or (job.finished_at, file) != (self.job.finished_at, self.table.file):
+            raise AprioriError(f"the job {job.name!r} changed while it was read; try again")

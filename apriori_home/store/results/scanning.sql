@@ -7,5 +7,5 @@ FROM to_regclass('apriori_internal.itemsets_' || %(job_id)s) AS stored;
 COPY (
     SELECT item_ids, count FROM apriori.stored_itemsets
     WHERE job_id = %(job_id)s AND place >= %(start)s::tid AND place < %(stop)s::tid
-      AND cardinality(item_ids) BETWEEN %(shortest)s AND %(longest)s
+      AND count >= %(min_count)s AND cardinality(item_ids) BETWEEN %(shortest)s AND %(longest)s
 ) TO STDOUT;
