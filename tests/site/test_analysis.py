@@ -12,7 +12,7 @@ from pyarrow import parquet
 from starlette.exceptions import HTTPException
 
 from apriori_home.store.jobs.lifecycle import set_published
-from apriori_home.store.results.api import Job
+from apriori_home.store.results.job import Job
 from apriori_server.settings import Settings
 from apriori_server.site.analysis import downloads, limits, making, pages, searches
 from browsing import send, text_of

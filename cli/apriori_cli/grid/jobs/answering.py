@@ -13,7 +13,8 @@ from apriori_home.patterns.destination import check_writable
 from apriori_home.patterns.export import TERMINAL_ROWS, on_terminal, write_counts, write_itemsets
 from apriori_home.patterns.formats import Format, format_for
 from apriori_home.patterns.table import Table
-from apriori_home.store.results.api import Job, Results
+from apriori_home.store.results.api import Results
+from apriori_home.store.results.job import Job
 from apriori_home.store.results.reading import as_labels
 from apriori_home.wording import counted
 

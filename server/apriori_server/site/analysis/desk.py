@@ -12,7 +12,8 @@ from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
 from apriori_home.store.jobs.lifecycle import JobState
-from apriori_home.store.results.api import Job, Results
+from apriori_home.store.results.api import Results
+from apriori_home.store.results.job import Job
 from apriori_server.site.analysis.items import Catalogue, Choice
 from apriori_server.site.analysis.limits import Audience, Impatient
 from apriori_server.site.analysis.making import RuleMaker

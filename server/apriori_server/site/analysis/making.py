@@ -15,7 +15,8 @@ from psycopg2.extensions import make_dsn
 from apriori_home.errors import AprioriError, TooLargeError
 from apriori_home.rules.options import RulesAsked
 from apriori_home.store.postgres.database import Database
-from apriori_home.store.results.api import Job, Results
+from apriori_home.store.results.api import Results
+from apriori_home.store.results.job import Job
 
 logger = logging.getLogger(__name__)
 

@@ -7,7 +7,7 @@ from apriori_home.patterns.itemsets import Itemsets
 from apriori_home.plots import wording
 from apriori_home.rules.options import Measure, RuleOptions, RulesAsked
 from apriori_home.rules.rules import Rules
-from apriori_home.store.results.api import Saving
+from apriori_home.store.results.job import Saving
 from apriori_server.site.analysis import searches
 from apriori_server.site.analysis.desk import Desk
 from apriori_server.site.analysis.limits import DEEPEST_ROW

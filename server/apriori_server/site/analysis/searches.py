@@ -7,7 +7,7 @@ from typing import Any
 from starlette.exceptions import HTTPException
 
 from apriori_home.patterns.tabular import Tabular
-from apriori_home.store.results.api import RuleSelection, Selection
+from apriori_home.store.results.selections import RuleSelection, Selection
 from apriori_server.site.analysis.desk import Desk
 from apriori_server.site.analysis.limits import DEEPEST_ROW
 from apriori_server.site.paging import PAGE_SIZE, Page, fetch_page
