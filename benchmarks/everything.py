@@ -17,9 +17,10 @@ from benchmarks.generated import topical
 from benchmarks.report import print_table
 from benchmarks.serving.project import new_project
 
-BASKETS = (2_000, 100_000, 1_000_000)
-# The least count that is asked for, as a share of the baskets; in the smallest file, 4.
-SUPPORT = 0.0002
+# By the number of baskets. At these, the answer grows tenfold or more from each size to the next.
+MIN_COUNTS = {2_000: 2, 100_000: 5, 1_000_000: 8}
+# A stream estimates shares, which takes more than a few sightings: this share, and at least this count.
+STREAM_SUPPORT, STREAM_COUNT = 0.0002, 4
 COMMAND = (sys.executable, "-m", "apriori_cli")
 COLUMNS = {"basket_column": "receipt", "item_column": "sku", "name_column": "product"}
 COLUMN_OPTIONS = [word for name, value in COLUMNS.items() for word in (f"--{name.replace('_', '-')}", value)]
@@ -36,16 +37,16 @@ open(output, "wb").write(bytes(int(size)))
 
 
 def everything(options):
-    columns = [dict(_measure(max(100, round(options.scale * size)))) for size in BASKETS]
-    header = ["Interface", "What", "Floor", *(f"{round(options.scale * n):,} baskets" for n in BASKETS)]
+    sizes = [max(100, round(options.scale * n_baskets)) for n_baskets in MIN_COUNTS]
+    columns = [dict(_measure(*case)) for case in zip(sizes, MIN_COUNTS.values(), strict=True)]
+    header = ["Interface", "What", "Floor", *(f"{size:,} baskets" for size in sizes)]
     rows = ([*row, *(column[row] for column in columns)] for row in columns[0])
     print_table("Elapsed seconds, with the floor's in brackets", header, rows)
 
 
-def _measure(n_baskets):
+def _measure(n_baskets, min_count):
     with tempfile.TemporaryDirectory() as name:
         export, lines = _write_sales(Path(name), n_baskets)
-        min_count = max(4, round(SUPPORT * n_baskets))
         for part in (_commands, _python, _project):
             for interface, what, floor, *cell in part(export, lines, min_count):
                 yield (interface, what, floor), _cell(*cell)
@@ -102,9 +103,11 @@ def _commands(export, lines, min_count):
         )
 
     floor, asked = "start, parse, write", (*COLUMN_OPTIONS, "--min-count", min_count)
-    ruled, share = (*asked, "--min-confidence", 0.3), f"{min_count}/{len(ah.read(lines))}"
+    ruled, share = (*asked, "--min-confidence", 0.3), max(STREAM_SUPPORT, STREAM_COUNT / len(ah.read(lines)))
     yield "Command", "`mine --count`", floor, *beside_floor("mine", export, "out.jsonl", *asked, "--count")
     yield "Command", "`mine` to CSV", floor, *beside_floor("mine", export, "out.csv", *asked)
+    yield "Command", "`mine` to Parquet", floor, *beside_floor("mine", export, "out.parquet", *asked)
+    yield "Command", "`rules` to a table", floor, *beside_floor("rules", export, "out.txt", *ruled)
     yield "Command", "`rules` to CSV", floor, *beside_floor("rules", export, "out.csv", *ruled)
     yield "Command", "`rules` to a report", floor, *beside_floor("rules", export, "out.html", *ruled)
     yield "Command", "`plan`", "", _seconds(lambda: _run(*COMMAND, "plan", export, *asked))
