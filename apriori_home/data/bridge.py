@@ -62,7 +62,7 @@ def text_buffers(texts: pa.StringArray) -> tuple[Int32Array, memoryview]:
     return np.frombuffer(offsets, np.int32, len(texts) + 1, 4 * texts.offset), memoryview(utf8 or b"")
 
 
-def cut_texts(utf8: bytes, ends: NDArray[np.integer[Any]]) -> pa.StringArray:
+def cut_texts(utf8: bytes | memoryview, ends: NDArray[np.integer[Any]]) -> pa.StringArray:
     """The pieces of `utf8` that end at these offsets."""
     offsets = np.zeros(len(ends) + 1, np.int32)
     offsets[1:] = ends

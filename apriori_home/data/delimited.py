@@ -9,15 +9,13 @@ from itertools import islice
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.csv
 
 from apriori_home.arrays import Int32Array
 from apriori_home.data.assembly import Cells
 from apriori_home.data.bridge import cut_texts, to_arrow, to_integers, to_mask, to_texts
-from apriori_home.data.kernels.layout import PACKAGE, SPARE
+from apriori_home.data.splitting import RegularCells, plain_rows
 from apriori_home.data.streams import NEWLINE, Block
 from apriori_home.errors import InputError
-from apriori_home.native.loader import kernels
 
 # As a separator it stands for any run of white space, and quotes mean nothing.
 SPACE = " "
@@ -29,7 +27,7 @@ def basket_rows(blocks: Iterator[Block], separator: str) -> Iterator[Cells]:
     """The filled cells of each row that has any."""
     for block in blocks:
         if block.text.isascii() and (separator == SPACE or _QUOTE not in block.text):
-            yield _plain_rows(block.text, separator)
+            yield plain_rows(block.text, separator)
             continue
         lengths, cells = _split(block, blocks, separator)
         filled = to_integers(pc.binary_length(cells)) > 0
@@ -37,16 +35,6 @@ def basket_rows(blocks: Iterator[Block], separator: str) -> Iterator[Cells]:
             lengths = np.add.reduceat(filled, np.cumsum(lengths) - lengths, dtype=np.int32)
             cells = cells.filter(to_arrow(filled))
         yield Cells(lengths[lengths > 0], cells)
-
-
-def _plain_rows(text: bytes, separator: str) -> Cells:
-    """The fast way through most files: ASCII without quotes."""
-    padded = np.frombuffer(text + bytes(SPARE), np.uint8)
-    lengths, offsets = np.empty((2, len(text) // 2 + 2), np.int32)
-    offsets[0], cells = 0, np.empty_like(padded)
-    n_rows = kernels(PACKAGE).split_lines(padded, len(text), ord(separator), lengths, offsets[1:], cells)
-    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(cells)]
-    return Cells(lengths[:n_rows].copy(), pa.Array.from_buffers(pa.string(), lengths[:n_rows].sum(), buffers))
 
 
 def table_columns(
@@ -57,7 +45,7 @@ def table_columns(
     blocks = _at_row_ends(_joined(blocks, min(len(wanted), _MOST_BLOCKS_JOINED)))
     for block in blocks:
         shape = block, separator, width, wanted
-        if (columns := _columns_of_digits(*shape) or _columns_by_arrow(*shape)) is None:
+        if (columns := _columns_of_digits(*shape) or _regular_columns(*shape)) is None:
             cells = _rectangle(block, blocks, separator, width)
             columns = [cells.take(to_arrow(np.arange(column, len(cells), width))) for column in wanted]
         yield columns
@@ -74,9 +62,9 @@ def _at_row_ends(blocks: Iterator[Block]) -> Iterator[Block]:
     for block in blocks:
         if open_row:
             block, open_row = Block(open_row.text + block.text, open_row.first_line), None
-        if _QUOTE in block.text and len(quotes := np.flatnonzero(block.bytes_array == _QUOTE)) % 2:
+        if _QUOTE in block.text and np.count_nonzero(is_quote := block.bytes_array == _QUOTE) % 2:
             line_ends = np.flatnonzero(block.bytes_array == NEWLINE)
-            row_ends = np.flatnonzero(np.searchsorted(quotes, line_ends) % 2 == 0)
+            row_ends = np.flatnonzero(np.searchsorted(np.flatnonzero(is_quote), line_ends) % 2 == 0)
             if len(row_ends):
                 cut = line_ends[row_ends[-1]] + 1
                 open_row = Block(block.text[cut:], block.first_line + int(row_ends[-1]) + 1)
@@ -100,36 +88,14 @@ def _columns_of_digits(
     return [cut_texts(column.tobytes(), ends) for column in cells.astype(np.uint8).T[list(wanted)]]
 
 
-def _columns_by_arrow(
+def _regular_columns(
     block: Block, separator: str, width: int, wanted: Sequence[int]
 ) -> list[pa.StringArray] | None:
-    """Arrow's reader is the fastest, but takes only rows of one length and is blind to stray quotes."""
-    if separator == SPACE or not _quotes_are_regular(block, separator):
+    if separator == SPACE:
         return None
-    names = [str(column) for column in range(width)]
-    types = {names[column]: pa.string() for column in wanted}
-    try:
-        table = pyarrow.csv.read_csv(
-            pa.BufferReader(block.text),
-            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(block.text) + 1),
-            pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=True),
-            pyarrow.csv.ConvertOptions(column_types=types, include_columns=list(types), check_utf8=False),
-        )
-    except pa.ArrowInvalid:
-        return None
-    return [pa.concat_arrays(table[names[column]].chunks) for column in wanted]
-
-
-def _quotes_are_regular(block: Block, separator: str) -> bool:
-    """Whether quotes only open and close whole cells, or are doubled inside them."""
-    if _QUOTE not in block.text:
-        return True
-    text = block.bytes_array
-    quotes = np.flatnonzero(text == _QUOTE)
-    # Before the first byte comes index -1, the block's last line feed.
-    outside = np.concatenate([text[quotes[::2] - 1], text[quotes[1::2] + 1]])
-    at_edge = (outside == ord(separator)) | (outside == NEWLINE) | (outside == _QUOTE)
-    return len(quotes) % 2 == 0 and bool(at_edge.all())
+    cells = RegularCells(block.text, separator)
+    rows = cells.rows_of_width(width)
+    return None if rows is None else [cells.texts(rows + np.int32(column)) for column in wanted]
 
 
 def _rectangle(block: Block, later: Iterator[Block], separator: str, width: int) -> pa.StringArray:
@@ -152,18 +118,15 @@ def _rectangle(block: Block, later: Iterator[Block], separator: str, width: int)
 
 def _split(block: Block, later: Iterator[Block], separator: str) -> tuple[Int32Array, pa.StringArray]:
     """The number of cells in each row, at least one, and the cells without their outer spaces."""
-    if separator != SPACE and _QUOTE in block.text:
-        lengths, cells = Cells.of(_quoted_rows(block, later, separator))
-        return lengths, pc.utf8_trim_whitespace(cells)
-    text = block.bytes_array
     if separator == SPACE:
-        lines = cut_texts(block.text, np.flatnonzero(text == NEWLINE) + 1)
+        lines = cut_texts(block.text, np.flatnonzero(block.bytes_array == NEWLINE) + 1)
         rows = pc.utf8_split_whitespace(pc.utf8_trim_whitespace(lines))
         return to_integers(rows.value_lengths()), rows.flatten()
-    lines = block.text.replace(separator.encode(), b"\n")
-    ends = np.flatnonzero(np.frombuffer(lines, np.uint8) == NEWLINE)
-    lengths = np.diff(np.flatnonzero(text[ends] == NEWLINE), prepend=-1).astype(np.int32)
-    return lengths, pc.utf8_trim_whitespace(cut_texts(lines, ends + 1))
+    if (found := RegularCells(block.text, separator)).are_regular:
+        lengths, cells = found.lengths, found.texts(np.arange(found.lengths.sum(), dtype=np.int32))
+    else:
+        lengths, cells = Cells.of(_quoted_rows(block, later, separator))
+    return lengths, pc.utf8_trim_whitespace(cells)
 
 
 def _quoted_rows(block: Block, later: Iterator[Block], separator: str) -> list[list[str]]:

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from apriori_home.data.bridge import to_mask, to_texts
+from apriori_home.data.bridge import text_buffers, to_mask, to_texts
 from apriori_home.data.delimited import table_columns
 from apriori_home.data.labels import tidy
 from apriori_home.data.streams import Block
@@ -41,8 +41,8 @@ def _repeats_header(columns: Piece, names: Sequence[str]) -> NDArray[np.bool_]:
     # Names such as 0, 1, 2 or a, b, c may well be values too.
     is_header = np.full(len(columns[0]), any(len(name) > 1 and not name.isdigit() for name in names))
     for cells, name in zip(columns, names, strict=True):
-        if not is_header.any():
-            break
+        if not is_header.any() or name.encode() not in bytes(text_buffers(cells)[1]):
+            return np.zeros_like(is_header)
         is_header &= to_mask(pc.ends_with(pc.utf8_rtrim_whitespace(cells), name))
         if is_header.any():
             is_header &= to_mask(pc.is_in(tidy(cells), value_set=tidy(to_texts([name]))))

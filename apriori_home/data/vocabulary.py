@@ -8,15 +8,13 @@ from numpy.typing import NDArray
 
 from apriori_home.arrays import Int32Array
 from apriori_home.data.bridge import cut_texts, text_buffers
-from apriori_home.data.kernels.layout import BATCH, PACKAGE, SPARE, TextTable
+from apriori_home.data.kernels.layout import BATCH, MAX_TEXT, PACKAGE, SPARE, TextTable
 from apriori_home.errors import InputError
 from apriori_home.native.loader import kernels
 
 _FIRST_SLOTS = 1 << 10
 # Each collision costs a mispredicted branch, so a table is kept sparse while that takes little memory.
 _SPARSE_SLOTS = 1 << 17
-# Arrow's texts have offsets of four bytes.
-MAX_TEXT = 2**31 - 1
 
 
 class Vocabulary:

@@ -1,5 +1,7 @@
 """The compiled steps of reading, each against plain Python."""
 
+import csv
+import io
 import random
 from array import array
 
@@ -15,6 +17,7 @@ from apriori_home.data.bridge import to_mask
 from apriori_home.data.codes import Coder
 from apriori_home.data.delimited import SPACE, basket_rows
 from apriori_home.data.labels import display_order
+from apriori_home.data.splitting import RegularCells
 from apriori_home.data.streams import Block
 
 seeded = settings(max_examples=150, derandomize=True)
@@ -28,6 +31,23 @@ def test_lines_are_split_as_python_does(lines, separator):
     rows = [[cell.strip() for cell in row if cell.strip()] for row in split]
     assert cells.lengths.tolist() == [len(row) for row in rows if row]
     assert cells.values.to_pylist() == [cell for row in rows for cell in row]
+
+
+@given(
+    st.lists(st.lists(st.text('aé ,"\n', max_size=40), min_size=1, max_size=5), min_size=1),
+    st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+)
+@seeded
+def test_what_python_writes_as_csv_is_read_back(rows, quoting):
+    csv.writer(text := io.StringIO(), quoting=quoting, lineterminator="\n").writerows(rows)
+    found, cells = RegularCells(text.getvalue().encode(), ","), [cell for row in rows for cell in row]
+    assert found.lengths.tolist() == list(map(len, rows))
+    assert found.texts(np.arange(len(cells), dtype=np.int32)).to_pylist() == cells
+
+
+@pytest.mark.parametrize("text", ['a"b,c"\n', '"a"b\n', 'a, "b"\n', 'a\n"b\n'])
+def test_stray_quotes_are_left_to_the_careful_reader(text):
+    assert not RegularCells(text.encode(), ",").are_regular
 
 
 @pytest.mark.parametrize("n_distinct", [3, 400, 100_000])

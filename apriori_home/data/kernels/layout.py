@@ -5,6 +5,8 @@ from apriori_home.native.structs import Bytes, Int32s, Int64s, Struct
 PACKAGE = "apriori_home.data.kernels"
 # Kernels read and write in whole vectors, so text is followed by this many spare bytes.
 SPARE = 128
+# Places in a text have four bytes, as in Arrow.
+MAX_TEXT = 2**31 - 1
 # The longest row that `make_sets` sorts by itself.
 SHORT_ROW = 256
 NO_ITEM = -1
