@@ -9,10 +9,13 @@ import time
 from contextlib import closing
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
+import pyarrow.csv
 
 import apriori_home as ah
-from benchmarks.measuring import best_of, in_fresh_process, peak_bytes
+from benchmarks.generated import topical
+from benchmarks.measuring import best_of, in_fresh_process, peak_bytes, run_command
 from benchmarks.report import megabytes, print_table, require_agreement
 from benchmarks.suite import DATA, scratch_folder
 
@@ -20,6 +23,7 @@ PAIRS = {"basket_column": "InvoiceNo", "item_column": "StockCode"}
 KEY, ITEM = PAIRS.values()
 QUERY = f"SELECT {KEY}, {ITEM} FROM sales"
 WORKBOOK_ROWS = 50_000
+LINES_COPIED = 25_000
 LARGE_BYTES = 2 * 10**9
 
 
@@ -27,6 +31,8 @@ def loading(options):
     folder = Path(scratch_folder().name)
     header = ["Source", "MB", "Baskets", "Ours, s", "pandas, s", "Ratio"]
     print_table("Loading: CPU seconds", header, (_compared(*case) for case in _cases(folder)))
+    header = ["Baskets", "Items", "MB", "Ours, s", "MB/s", "Peak MB", "LCM, s", "pyarrow.csv, s"]
+    print_table("One basket a line: CPU seconds", header, _lines(folder / "lines.dat", options.lcm))
     header = ["Read by", "MB", "Baskets", "CPU seconds", "Peak MB"]
     print_table("A large export with quoted line breaks", header, _large(folder / "large.csv"))
 
@@ -96,6 +102,8 @@ def _cases(folder):
         onehot := folder / "onehot.csv", index=False
     )
     yield "Its one-hot table", onehot, lambda: ah.read(onehot), lambda: pd.read_csv(onehot, dtype=bool)
+    pd.get_dummies(categories.astype("category")).to_csv(words := folder / "flags.csv", index=False)
+    yield "The same, as True and False", words, lambda: ah.read(words), lambda: pd.read_csv(words, dtype=bool)
 
 
 def _compared(title, path, ours, theirs):
@@ -117,6 +125,33 @@ def _timed(run):
 
     seconds, result = best_of(counted_run)
     return seconds + min(in_children), result
+
+
+def _lines(path, lcm):
+    """Copies of the same baskets, whose items are in no order. Arrow only cuts the file into lines."""
+    offsets, items = topical(LINES_COPIED, 20_000, 9, seed=3)
+    items = np.random.default_rng(3).permutation(20_000)[items]
+    baskets, commonest = [row.tolist() for row in np.split(items, offsets[1:-1])], np.bincount(items).max()
+    for copies, spelling in [(1, "{}"), (40, "{}"), (400, "{}"), (40, "item-{}")]:
+        lines = "".join(" ".join(map(spelling.format, basket)) + "\n" for basket in baskets)
+        with path.open("w") as file:
+            file.writelines([lines] * copies)
+        n_baskets, seconds, peak = in_fresh_process(_measured, path, {})
+        require_agreement(path.name, {"ours": n_baskets, "written": copies * LINES_COPIED})
+        by_arrow, _ = best_of(lambda: pyarrow.csv.read_csv(path, pyarrow.csv.ReadOptions(use_threads=False)))
+        kind, size = "numbers" if spelling == "{}" else "words", path.stat().st_size
+        # At the commonest item's count LCM loads the file, and has next to nothing to search.
+        by_lcm = lcm and kind == "numbers" and run_command([lcm, "F_", path, copies * commonest]).cpu_seconds
+        ours = f"{seconds:.3f}", megabytes(size / seconds), megabytes(peak)
+        yield [
+            f"{n_baskets:,}",
+            kind,
+            megabytes(size),
+            *ours,
+            f"{by_lcm:.3f}" if by_lcm else "",
+            f"{by_arrow:.3f}",
+        ]
+    path.unlink()
 
 
 def _large(path):
@@ -143,5 +178,6 @@ def _large(path):
 
 
 def _measured(path, options):
+    ah.read([["loads the kernels"]])
     start = time.process_time()
     return len(ah.read(path, **options)), time.process_time() - start, peak_bytes()

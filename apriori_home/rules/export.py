@@ -6,13 +6,19 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from apriori_home.data.bridge import to_arrow, to_texts
 from apriori_home.mining.planning import Room
 from apriori_home.patterns.destination import free_bytes, opened
 from apriori_home.patterns.export import TERMINAL_ROWS, fitting_format, on_terminal, write_parquet
 from apriori_home.patterns.formats import Format
 from apriori_home.patterns.notebook import shown_label
+from apriori_home.patterns.tabular import label_lists
 from apriori_home.rules.limits import room_for_rules
 from apriori_home.rules.options import EVERY_MEASURE, USUAL_MEASURES, Measure, RuleOptions
 from apriori_home.rules.ranking import best_of
@@ -50,7 +56,7 @@ def write_rules(
             shown, n_rules = whole.take(slice(most)), len(whole)
         else:
             shown, n_rules = best_of(batches, Measure.LIFT, most)
-        file.writelines(f"{line}\n".encode() for line in _table(shown))
+        file.writelines(f"{lines}\n".encode() for lines in _table(shown))
     if len(shown) < n_rules:
         logging.getLogger("apriori_home").warning(
             "These are the best %d of %s rules; -o FILE or --format writes them all.", most, f"{n_rules:,}"
@@ -95,13 +101,25 @@ def _row_groups(batches: Iterable[Rules]) -> Iterator[Rules]:
 
 
 def _table(rules: Rules) -> Iterator[str]:
+    """Some lines at a time."""
     measures = USUAL_MEASURES if rules.measures is EVERY_MEASURE else rules.measures
     yield "  ".join(f"{name:>11}" for name in ("count", *measures)) + "  rule"
     forms = [".3%" if m in (Measure.SUPPORT, Measure.CONFIDENCE) else ".4g" for m in measures]
-    template = "  ".join(f"{{:>11{form}}}" for form in (",", *forms))
-    labels = [repr(text) if "=>" in text else shown_label(text) for text in rules.labels.to_pylist()]
+    shown = [repr(text) if "=>" in text else shown_label(text) for text in rules.labels.to_pylist()]
+    labels = to_texts(shown).cast(pa.large_string())
+    comma, arrow, gap = to_texts([", ", " => ", "  "]).cast(labels.type)
     for batch in rules.in_batches():
-        numbers = [column.tolist() for column in (batch.counts, *map(batch.measure, measures))]
-        for (left, _), (right, _), *row in zip(batch.antecedents, batch.consequents, *numbers, strict=True):
-            sides = (", ".join([labels[item] for item in side]) for side in (left, right))
-            yield f"{template.format(*row).replace(' nan', 'null')}  {' => '.join(sides)}"
+        numbers = map(_cells, [batch.counts, *map(batch.measure, measures)], [",", *forms])
+        sides = (
+            pc.binary_join(label_lists(side, labels).cast(pa.large_list(labels.type)), comma)
+            for side in (batch.antecedents, batch.consequents)
+        )
+        lines = pc.binary_join_element_wise(*numbers, pc.binary_join_element_wise(*sides, arrow), gap)
+        yield "\n".join(lines.to_pylist())
+
+
+def _cells(numbers: NDArray[Any], form: str) -> pa.LargeStringArray:
+    """Ranked rules share most of their numbers, so each distinct one is spelled once."""
+    encoded = to_arrow(numbers).dictionary_encode()
+    spelled = [f"{number:>11{form}}".replace(" nan", "null") for number in encoded.dictionary.to_pylist()]
+    return to_texts(spelled).cast(pa.large_string()).take(encoded.indices)
