@@ -12,7 +12,7 @@ from apriori_home.data.kernels.layout import BATCH, MAX_TEXT, PACKAGE, SPARE, Te
 from apriori_home.errors import InputError
 from apriori_home.native.loader import kernels
 
-_FIRST_SLOTS = 1 << 10
+_FIRST_SLOTS = 1 << 7
 # Each collision costs a mispredicted branch, so a table is kept sparse while that takes little memory.
 _SPARSE_SLOTS = 1 << 17
 
@@ -25,7 +25,7 @@ class Vocabulary:
         self._offsets, self._text = np.zeros(1, np.int32), np.zeros(SPARE, np.uint8)
         self._table = TextTable()
         self._add_slots()
-        self._add_text_room(_FIRST_SLOTS)
+        self._add_text_room(SPARE)
 
     def encode(self, texts: pa.StringArray) -> Int32Array:
         offsets, utf8 = text_buffers(texts)
@@ -47,7 +47,8 @@ class Vocabulary:
         return cut_texts(self._text[: offsets[-1]].tobytes(), offsets[1:])
 
     def _add_slots(self) -> None:
-        old, n_slots = self._slots, max(2 * len(self._slots), _FIRST_SLOTS)
+        old = self._slots
+        n_slots = max(len(old) * (4 if len(old) < _SPARSE_SLOTS else 2), _FIRST_SLOTS)
         most_texts = n_slots // (8 if n_slots <= _SPARSE_SLOTS else 2)
         self._slots, self._offsets = np.zeros((n_slots, 2), np.int64), _longer(self._offsets, most_texts + 1)
         kernels(PACKAGE).move_slots(old, len(old), self._slots, n_slots)

@@ -1,7 +1,6 @@
 """Where results go: standard output, or a file that appears only once it is whole."""
 
 import os
-import secrets
 import shutil
 import sys
 from collections.abc import Iterator
@@ -67,7 +66,7 @@ def _is_stream(output: Path) -> bool:
 
 @contextmanager
 def _replacing(path: Path) -> Iterator[BinaryIO]:
-    draft = path.with_name(f".{secrets.token_hex(8)}.part")
+    draft = path.with_name(f".{os.urandom(8).hex()}.part")
     try:
         with draft.open("xb") as file:
             if path.exists():

@@ -9,15 +9,14 @@ import pyarrow.compute as pc
 from apriori_home.arrays import Int32Array, offsets_of
 from apriori_home.data.assembly import Cells
 from apriori_home.data.bridge import to_arrow, to_mask
-from apriori_home.data.codes import coded
 from apriori_home.data.labels import as_labels, tidy
 
 
 def labelled(cells: Cells) -> tuple[Int32Array, pa.StringArray]:
     """The lengths of the baskets, and their labels laid end to end."""
     lengths, values = cells
-    codes, texts = coded(values)
-    return lengths, tidy(texts).take(to_arrow(codes))
+    encoded = values.dictionary_encode()
+    return lengths, tidy(encoded.dictionary).take(encoded.indices)
 
 
 def without(

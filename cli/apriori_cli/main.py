@@ -25,7 +25,7 @@ def _run(arguments: list[str]) -> None:
     # Nothing here multiplies matrices, and starting OpenBLAS's threads costs more than mining a small file.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imports make a hundred thousand objects and no garbage. Searching them, then and at exit, is in vain.
-    gc.set_threshold(200_000)
+    gc.set_threshold(20_000)
     atexit.register(gc.freeze)
     log = logging.getLogger("apriori_home")
     log.setLevel(logging.INFO)
