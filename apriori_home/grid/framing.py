@@ -14,7 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from apriori_home.errors import AprioriError
-from apriori_home.mining.classes import MAX_DEPTH, PAST_LAST, Path
+from apriori_home.mining.classes import PAST_LAST, Path
+from apriori_home.mining.kernels.layout import MAX_DEPTH
 
 MAX_HEADER_BYTES = 4 << 20
 _LENGTH = struct.Struct(">I")

@@ -12,7 +12,6 @@ Path = tuple[int, ...]
 
 # A position that no branch has: (*path, PAST_LAST) comes after everything below path.
 PAST_LAST = 2**31 - 1
-MAX_DEPTH = 1024
 
 
 class ClassRange(NamedTuple):

@@ -54,7 +54,7 @@ class Blocks(Serving):
 
     def _add_block(self, size: int) -> None:
         """Takes the place of the block that followed the current one, which was too small."""
-        size = max(size + size // 4, min(SMALLEST_BLOCK << len(self._blocks), 1 << 22))
+        size = max(3 * size, min(SMALLEST_BLOCK << len(self._blocks), 1 << 22))
         block = np.empty(size // 8 + 16, np.int64)
         link = (ctypes.c_int64 * 2).from_address(self.arena.limit)
         block[-2:] = self._blocks.pop(link[1])[-2:] if link[1] else 0

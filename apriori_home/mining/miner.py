@@ -68,6 +68,7 @@ class Miner(Serving):
             frequent_sums=np.empty(n_items + PADDING, np.int64),
             loose_keys=np.empty(n_items + PADDING, np.int64),
             loose_columns=np.empty(n_items + PADDING, np.int64),
+            noted=np.empty(layout.NOTED_WORDS, np.int64),
             tally=self._tally,
             tally_width=longest + 1,
             tally_height=1,

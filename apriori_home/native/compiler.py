@@ -8,7 +8,8 @@ from typing import Any
 from llvmlite import binding as llvm
 from llvmlite import ir
 
-from apriori_home.native.jit import THIS_PROCESSOR, native_target, target_machine
+from apriori_home.native import packing
+from apriori_home.native.jit import THIS_PROCESSOR, native_target, target_machine, this_processor
 from apriori_home.native.language import INT64, call_llvm
 from apriori_home.native.levels import levels
 from apriori_home.native.names import SYMBOL_PREFIX
@@ -50,16 +51,22 @@ def _linked_kernels(package: str) -> Any:
     return module
 
 
-def _machine(name: str) -> Any:
+def _machine(name: str) -> tuple[Any, str, str]:
+    """With the processor's name and features."""
     if name == THIS_PROCESSOR:
-        return target_machine()
-    (level,) = (level for level in levels() if level.name == name)
-    return native_target().create_target_machine(
-        level.llvm_cpu, level.llvm_features, opt=3, reloc="pic", codemodel="small"
+        return target_machine(), *this_processor()
+    ((processor, features),) = (level[1:3] for level in levels() if level.name == name)
+    machine = native_target().create_target_machine(
+        processor, features, opt=3, reloc="pic", codemodel="small"
     )
+    return machine, processor, features
 
 
-def _machine_code(module: Any, machine: Any) -> bytes:
+def _machine_code(module: Any, machine: Any, processor: str, features: str) -> bytes:
+    if packing.INTRINSIC in (function.name for function in module.functions):
+        module.get_function(packing.INTRINSIC).name = packing.NAME
+        module.link_in(llvm.parse_assembly(packing.body_for(processor, features)))
+        module.get_function(packing.NAME).linkage = "internal"
     module.triple, module.data_layout = machine.triple, str(machine.target_data)
     # Most loops here run a few times, and each unrolled remainder would be one more branch to mispredict.
     tuning = llvm.create_pipeline_tuning_options(speed_level=3)
@@ -76,4 +83,4 @@ if __name__ == "__main__":
     package, folder, *names = sys.argv[1:]
     linked = _linked_kernels(package)
     for name in names:
-        Path(folder, f"{name}.o").write_bytes(_machine_code(linked.clone(), _machine(name)))
+        Path(folder, f"{name}.o").write_bytes(_machine_code(linked.clone(), *_machine(name)))

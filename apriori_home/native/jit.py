@@ -50,7 +50,7 @@ def native_target() -> Any:
 
 
 def target_machine() -> Any:
-    name, features = _processor()
+    name, features = this_processor()
     return native_target().create_target_machine(name, features, opt=3, codemodel="jitdefault", jit=True)
 
 
@@ -66,7 +66,7 @@ def source_key(package: str = ENGINE) -> str:
 
 def cache_file(package: str = ENGINE) -> Path:
     """Where the machine code for these sources and this processor is, or will be, kept."""
-    owner = hashlib.sha256(repr((__file__, sys.prefix, package, _processor())).encode()).hexdigest()[:12]
+    owner = hashlib.sha256(repr((__file__, sys.prefix, package, this_processor())).encode()).hexdigest()[:12]
     name = f"kernels-{owner}.{source_key(package)}"
     if folder := os.environ.get("APRIORI_CACHE"):
         return Path(folder, name)
@@ -88,7 +88,7 @@ def compile_objects(folder: Path, *names: str, package: str = ENGINE) -> None:
         raise AprioriError(f"compiling the engine failed; check that numba works here:\n{compiler.stderr}")
 
 
-def _processor() -> tuple[str, str]:
+def this_processor() -> tuple[str, str]:
     """This processor's name and features; APRIORI_CPU names another to compile for, such as x86-64-v3."""
     if name := os.environ.get("APRIORI_CPU"):
         return name, ""

@@ -34,5 +34,5 @@ def format_for(output: Path | None, given: Format | None, *, or_report: bool = F
         )
     format = given or _BY_EXTENSION.get(extension, Format.TABLE)
     if format is Format.HTML and not or_report:
-        raise InputError("only `mine` and `rules` write HTML reports; use .csv, .jsonl or .parquet")
+        raise InputError("only `mine`, `rules` and `query` write HTML reports; use .csv, .jsonl or .parquet")
     return format

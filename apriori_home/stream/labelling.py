@@ -15,7 +15,9 @@ from apriori_home.data.labels import as_labels, tidy
 def labelled(cells: Cells) -> tuple[Int32Array, pa.StringArray]:
     """The lengths of the baskets, and their labels laid end to end."""
     lengths, values = cells
-    encoded = values.dictionary_encode()
+    encoded = (
+        to_arrow(values).cast(pa.string()) if isinstance(values, np.ndarray) else values
+    ).dictionary_encode()
     return lengths, tidy(encoded.dictionary).take(encoded.indices)
 
 

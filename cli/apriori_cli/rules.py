@@ -100,12 +100,11 @@ def rules(
         options = _options(vars(wanted) | selecting, format)
 
         from apriori_cli.grid.session import stopping_in_order
-        from apriori_home.rules.finding import RuleFinder
         from apriori_home.store.results.api import connect
 
         with stopping_in_order(), connect(project) as results:
             mined = results.job(job)
-            finder = RuleFinder(mined.all_itemsets(), options)
+            finder = mined.rule_finder(options)
             _write(finder, options, output, format, job, _in_words(vars(wanted) | selecting, mined.question))
     else:
         raise InputError("give either a FILE of baskets or --job NAME")

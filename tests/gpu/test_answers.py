@@ -127,7 +127,7 @@ def test_sparse_rows_without_a_frequent_pair():
 
 # Baskets, the minimum count, the root's form, and kernels that must work.
 USUAL = {
-    "sparse": ((1500, 300, 6, 1.0), 4, LISTS, {Kernel.EXPAND_LISTS, Kernel.EXPAND_LIGHT}),
+    "sparse": ((4000, 1500, 5, 1.0), 4, LISTS, {Kernel.EXPAND_LISTS, Kernel.EXPAND_LIGHT}),
     "wide": ((5000, 100, 22, 0.5), 330, BITMAPS, {Kernel.COUNT_PAIRS, Kernel.EXPAND_HEAVY}),
     "dense": ((9000, 18, 36, 0.3), 3600, BITMAPS, {Kernel.PREPARE, Kernel.EXPAND_HEAVY, Kernel.EXPAND_LIGHT}),
     "few rows": ((50, 300, 40, 0.0), 4, WORDS, {Kernel.EXPAND_HEAVY, Kernel.EXPAND_LIGHT}),

@@ -15,7 +15,8 @@ from apriori_home.errors import TooLargeError
 from apriori_home.grid.framing import MalformedError
 from apriori_home.grid.protocol import Exit
 from apriori_home.grid.result import Leaf, Result
-from apriori_home.mining.classes import MAX_DEPTH, WHOLE_SEARCH, ClassRange
+from apriori_home.mining.classes import WHOLE_SEARCH, ClassRange
+from apriori_home.mining.kernels.layout import MAX_DEPTH
 from apriori_home.mining.rows import Rows
 from apriori_home.mining.search import Search
 from apriori_home.mining.splitter import DEEPEST_CUT

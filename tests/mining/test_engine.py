@@ -1,6 +1,6 @@
 import math
 from collections import Counter
-from itertools import pairwise
+from itertools import pairwise, product
 
 import numpy as np
 import pytest
@@ -9,6 +9,8 @@ from hypothesis import strategies as st
 
 from apriori_home.errors import TooLargeError
 from apriori_home.mining.classes import PAST_LAST, WHOLE_SEARCH, ClassRange
+from apriori_home.mining.kernels.layout import BITMAPS, LISTS, WORDS
+from apriori_home.mining.planning import measure
 from apriori_home.mining.reduction import item_counts, reduce_rows
 from apriori_home.mining.search import Search, Target
 from apriori_home.mining.splitter import bisect, split
@@ -88,10 +90,11 @@ def test_bisecting_ends_at_single_itemsets(problem):
 
 # Between them: occurrence lists within lists, rows of several words, long bitmaps and merging anew.
 SHAPES = {
-    "sparse": ({"n_baskets": 3000, "n_items": 400, "length": 6, "skew": 1.0}, 4),
+    "sparse": ({"n_baskets": 4000, "n_items": 1500, "length": 5, "skew": 1.0}, 3),
     "long rows": ({"n_baskets": 500, "n_items": 1500, "length": 25, "skew": 0.3}, 4),
     "wide": ({"n_baskets": 6000, "n_items": 150, "length": 30, "skew": 0.5}, 330),
     "dense": ({"n_baskets": 8000, "n_items": 30, "length": 30, "skew": 0.6}, 2000),
+    "light branches": ({"n_baskets": 600, "n_items": 1300, "length": 50, "skew": 0.1}, 7),
     "few rows": ({"n_baskets": 50, "n_items": 500, "length": 60, "skew": 0.0}, 4),
 }
 
@@ -117,6 +120,49 @@ def test_larger_data_in_every_form(shape, target):
     }
     merged = reduce_rows(rows, np.arange(rows.n_items, dtype=np.int32))
     assert_ranges_hold(SearchTree(merged, narrowed), ranges_between(cuts), selected)
+
+
+def test_the_shapes_reach_each_form_below_each_other():
+    reached = set()
+    for (arguments, min_count), target in product(SHAPES.values(), Target):
+        tree = SearchTree(rows_of(random_baskets(seed=7, **arguments)), Search(min_count, target))
+        miner = tree.miner()
+        children = filter(None, (miner.child(tree.root, branch) for branch in range(tree.root.n_branches)))
+        reached |= {(tree.root.node.form, child.node.form) for child in children if child.n_branches}
+    assert reached >= {(LISTS, LISTS), (LISTS, BITMAPS), (LISTS, WORDS), (BITMAPS, BITMAPS), (BITMAPS, WORDS)}
+
+
+def uneven_problem(seed):
+    """Short weighted rows, and among them a few very long ones that overlap."""
+    random = np.random.default_rng(seed)
+    n_items, n_long = random.choice([150, 600, 3000]), random.choice([1, 3, 70])
+    baskets = random_baskets(seed, random.choice([100, 700, 2500]), n_items, random.integers(3, 9), 0.7)
+    weights = random.choice([1, 1, 1, 2, 5, 70], len(baskets)).tolist() if seed % 2 else [1] * len(baskets)
+    baskets += [random.permutation(n_items)[: random.integers(120, 150)].tolist() for _ in range(n_long)]
+    weights += random.choice([1, 1, 1, 1, 2], n_long).tolist()
+    return baskets, weights
+
+
+@pytest.mark.parametrize("target", Target)
+@pytest.mark.parametrize("seed", range(8))
+def test_uneven_data_at_the_lowest_threshold_that_is_quick(seed, target):
+    baskets, weights = uneven_problem(seed)
+    rows, min_count = rows_of(baskets, weights), 2
+    while (size := measure(SearchTree(rows, Search(min_count)), 0.01)).itemsets > 6000 or not size.exact:
+        min_count += 1 + min_count // 4
+    repeated = [basket for basket, weight in zip(baskets, weights, strict=True) for _ in range(weight)]
+    tree = SearchTree(rows, Search(min_count, target))
+    assert_ranges_hold(tree, ranges_between([(9, 1), (60,)]), tidset_eclat(repeated, min_count, target))
+
+
+def test_a_very_long_row_is_not_read_for_each_of_its_items():
+    short = random_baskets(1, 5000, 8000, 8, 0.3)
+    miners = []
+    for baskets in short, [*short, range(8000)]:
+        tree = SearchTree(rows_of(baskets), Search(3, Target.CLOSED))
+        miners.append(tree.miner())
+        tree.mine(miners[-1], WHOLE_SEARCH)
+    assert miners[1].work < 3 * miners[0].work
 
 
 @pytest.mark.parametrize("target", Target)

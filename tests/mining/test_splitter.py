@@ -10,6 +10,7 @@ from apriori_home.mining.classes import WHOLE_SEARCH
 from apriori_home.mining.search import Search, Target
 from apriori_home.mining.splitter import estimate, split
 from apriori_home.mining.tree import SearchTree
+from apriori_home.native.levels import best_level
 from made_data import random_baskets, rows_of
 
 
@@ -31,11 +32,14 @@ def digest_of_cuts():
 
 def test_the_cuts_are_pinned():
     """Code that cuts differently is another app: its results do not validate against this one's."""
-    assert digest_of_cuts() == "1130e783bbb163c7"
+    assert digest_of_cuts() == "46644c5fa1a98d47"
 
 
-def test_a_processor_without_vector_instructions_cuts_alike(tmp_path):
-    environment = {**os.environ, "APRIORI_CPU": "generic", "APRIORI_CACHE": str(tmp_path)}
+@pytest.mark.parametrize("processor", ["generic", "x86-64-v3"])
+def test_processors_with_fewer_instructions_cut_alike(tmp_path, processor):
+    if processor != "generic" and "AVX2" not in best_level().needs:
+        pytest.skip("this processor cannot run that code")
+    environment = {**os.environ, "APRIORI_CPU": processor, "APRIORI_CACHE": str(tmp_path)}
     environment["PYTHONPATH"] = os.pathsep.join(sys.path)
     script = f"import runpy; print(runpy.run_path({__file__!r})['digest_of_cuts']())"
     child = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True, text=True)

@@ -19,7 +19,7 @@ EAGER = Tuning(launch_seconds=None, light_quads=2, wide_branches=6, wide_quads=2
 
 def require_right_answers(card: Card) -> None:
     device = Device(card, POOL_BYTES, EAGER)
-    for rows, min_count in [(_random_rows(12, 0.6), 300), (_random_rows(200, 0.015), 4)]:
+    for rows, min_count in [(_random_rows(12, 0.6), 300), (_random_rows(400, 0.008), 3)]:
         for target in Target:
             on_cpu = SearchTree(rows, Search(min_count, target))
             on_gpu = GpuTree(on_cpu, device)

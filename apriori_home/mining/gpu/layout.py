@@ -9,7 +9,7 @@ from typing import Annotated, Any, TypeVar, get_type_hints
 import numpy as np
 from numpy.typing import NDArray
 
-from apriori_home.mining.classes import MAX_DEPTH
+from apriori_home.mining.kernels.layout import MAX_DEPTH
 
 Words = NDArray[np.uint32]
 U32 = Annotated[int, "u32", ctypes.c_uint32]

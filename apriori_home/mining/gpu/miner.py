@@ -5,13 +5,12 @@ from collections.abc import Callable, Iterable, Iterator
 import numpy as np
 
 from apriori_home.errors import AprioriError
-from apriori_home.mining.classes import MAX_DEPTH
 from apriori_home.mining.found import Found
 from apriori_home.mining.gpu.descent import Descent, Families, Unfit, room_for_roots
 from apriori_home.mining.gpu.device import Device
 from apriori_home.mining.gpu.layout import ALL, LIGHT_ITEMS, LIGHT_QUADS, Plan
 from apriori_home.mining.gpu.roots import Root
-from apriori_home.mining.kernels.layout import RUNNING
+from apriori_home.mining.kernels.layout import MAX_DEPTH, RUNNING
 from apriori_home.mining.memory import Output
 from apriori_home.mining.miner import Miner
 from apriori_home.mining.prefixes import Branches, Prefix

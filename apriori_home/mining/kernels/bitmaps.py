@@ -1,12 +1,23 @@
 """Eclat on bitmaps. A node keeps one tidset; its items' bitmaps stay in a shared matrix, in the cache."""
 
 from apriori_home.mining.kernels.arena import mark, release, reserve, take_int64s
-from apriori_home.mining.kernels.layout import ALL, CLOSED, ITEM_MASK, MAXIMAL, Node, Workspace
+from apriori_home.mining.kernels.layout import ALL, CLOSED, MAXIMAL, Node, Workspace
 from apriori_home.mining.kernels.masks import ROW_WORK, TILE_WORK, shrink_bitmaps
-from apriori_home.mining.kernels.nodes import finish_child, take_item_arrays
-from apriori_home.native.language import inlined, kernel
+from apriori_home.mining.kernels.nodes import finish_child, lanes_before, sort_out, take_item_arrays
+from apriori_home.native.language import inlined, kernel, popcount
+from apriori_home.native.shuffles import fold_lanes, fold_pairs, pack
 from apriori_home.native.structs import Int64s
-from apriori_home.native.vectors import LANES, any_bit, load, popcounts, splat, store, total
+from apriori_home.native.vectors import (
+    LANES,
+    Vector,
+    any_bit,
+    lanes_below,
+    load,
+    popcounts,
+    splat,
+    store,
+    total,
+)
 
 SHORT = 2 * LANES
 # With fewer allowed items than these, the subtree is too small to repay the effort.
@@ -24,6 +35,34 @@ def _shared_support(tids: Int64s, bitmap: Int64s, shifts: Int64s, width: int) ->
         sums = sums + (popcounts(load(tids + word) & load(bitmap + word)) << load(shifts + word))
         word += LANES
     return total(sums)
+
+
+@inlined
+def _four_supports(node: Node, columns: Int64s, width: int, all_four: bool) -> Vector:
+    """Folded twice, or the first two of them. The node's own vectors are loaded once for all."""
+    tids, matrix, shifts = node.tids, node.matrix, node.shifts
+    a = b = c = d = splat(0)
+    word = 0
+    while word < width:
+        own, shift, part = load(tids + word), load(shifts + word), matrix + word
+        a = a + (popcounts(own & load(part + columns[0])) << shift)
+        b = b + (popcounts(own & load(part + columns[1])) << shift)
+        if all_four:
+            c = c + (popcounts(own & load(part + columns[2])) << shift)
+            d = d + (popcounts(own & load(part + columns[3])) << shift)
+        word += LANES
+    return fold_pairs(fold_lanes(a, b), fold_lanes(c, d))
+
+
+@inlined
+def _supports(node: Node, columns: Int64s, remaining: int, width: int) -> Vector:
+    """Of the next LANES columns. Adding up their lanes together is a third of the work of each alone."""
+    if width > SHORT and remaining <= 2:
+        return fold_pairs(_four_supports(node, columns, width, False), splat(0))
+    first, second = _four_supports(node, columns, width, True), splat(0)
+    if remaining > 4:
+        second = _four_supports(node, columns + 4, width, True)
+    return fold_pairs(first, second)
 
 
 @inlined
@@ -70,8 +109,7 @@ def _descend(space: Workspace, parent: Node, branch: int, child: Node, width: in
     matrix, shifts, tids = parent.matrix, parent.shifts, take_int64s(space.tables, width)
     _intersect(tids, parent.tids, matrix + columns[branch], width)
     child.width, child.matrix, child.shifts, child.tids = width, matrix, shifts, tids
-    child.matrix_items = parent.matrix_items
-    min_count, full = space.min_count, child.support
+    child.matrix_items, child.first_heavy = parent.matrix_items, 0
 
     n_excluded = 0 if space.target == ALL else branch
     excluded_columns = child.columns
@@ -81,23 +119,24 @@ def _descend(space: Workspace, parent: Node, branch: int, child: Node, width: in
         if _covers(matrix + column, tids, width):
             return False
 
-    loose_keys, loose_columns, perfect = space.loose_keys, space.loose_columns, space.perfect
-    n_allowed, n_perfect = 0, child.n_perfect
+    filed = 0, child.n_perfect
     space.work += (n_items - branch) * _pair_work(width)
-    for other in range(branch + 1, n_items):
-        column, item = columns[other], keys[other] & ITEM_MASK
-        support = _shared_support(tids, matrix + column, shifts, width)
-        loose_keys[n_allowed], loose_columns[n_allowed] = support << 32 | item, column
-        n_allowed += (support >= min_count) & (support != full)
-        perfect[n_perfect] = item
-        n_perfect += support == full
+    for first in range(branch + 1, n_items, LANES):
+        supports, lanes = (
+            _supports(child, columns + first, n_items - first, width),
+            lanes_before(n_items - first),
+        )
+        filed = sort_out(space, child, keys + first, supports, load(columns + first), lanes, filed)
+    n_allowed, n_perfect = filed
 
     if n_allowed >= WORTH_DROPPING_EXCLUDED:
         n_candidates, n_excluded = n_excluded, 0
         space.work += n_candidates * _pair_work(width)
-        for other in range(n_candidates):
-            column = excluded_columns[n_excluded] = columns[other]
-            n_excluded += _shared_support(tids, matrix + column, shifts, width) >= min_count
+        for first in range(0, n_candidates, LANES):
+            supports = _supports(child, columns + first, n_candidates - first, width)
+            lanes = lanes_below(splat(space.min_count - 1), supports) & lanes_before(n_candidates - first)
+            pack(excluded_columns + n_excluded, load(columns + first), lanes)
+            n_excluded += popcount(lanes)
     elif n_allowed == 0 and space.target == MAXIMAL and not _any_frequent(space, child, tids, n_excluded):
         n_excluded = 0
     finish_child(space, child, n_excluded, n_allowed, n_perfect)
@@ -110,7 +149,8 @@ def _expected_pairs(space: Workspace, node: Node) -> float:
     n_allowed = node.n_items - node.n_excluded
     keeps = (node.keys[node.n_excluded + n_allowed // 2] >> 32) / node.support
     keeps += (1 - keeps) * CORRELATION
-    deepest = min(n_allowed, space.max_length - node.n_fixed, 12)
+    # Look-aheads and perfect items end real subtrees long before the model does.
+    deepest = min(n_allowed, space.max_length - node.n_fixed, 4 if space.target == MAXIMAL else 7)
     support, sets, pairs = node.support * keeps, float(n_allowed), 0.0
     for length in range(1, deepest):
         pairs += sets * (node.n_excluded + (n_allowed - length) / (length + 1))
@@ -135,7 +175,7 @@ def _shrink_if_it_pays(space: Workspace, node: Node) -> bool:
     merged_share = telling / node.matrix_items
     left = 1 + n_rows * merged_share * merged_share / (64 * LANES)
     cost = (vectors + left) * words * TILE_WORK + n_rows * (2 * ROW_WORK + 8 * words)
-    return 2 * left > vectors or pairs * (vectors - left) < cost or shrink_bitmaps(space, node, n_rows)
+    return 1.3 * left > vectors or pairs * (vectors - left) < cost or shrink_bitmaps(space, node, n_rows)
 
 
 @kernel

@@ -7,7 +7,8 @@ ALL, CLOSED, MAXIMAL = range(3)
 # How a node holds its rows.
 LISTS = 0  # rows of items, and for each item the rows that hold it: many items, few of them in a row
 BITMAPS = 1  # a bitmap per item, over merged rows
-WORDS = 2  # one 64-bit word per item: at most 64 baskets
+WORDS = 2  # one 64-bit word per item: at most WORD_BASKETS
+WORD_BASKETS = 64
 
 RUNNING, CANCELLED, TOO_DEEP = range(3)
 MAX_DEPTH = 1024
@@ -19,6 +20,11 @@ WORK_PER_SECOND = 3e9
 ITEM_MASK = 2**32 - 1
 # Vector loads and stores may run this many elements past the end of an array.
 PADDING = 16
+# Rows are fetched this many occurrences before they are read, also past the last.
+READ_AHEAD = 48
+# So many cells, and a word for each, stay in the first-level cache.
+BATCH = 1024
+NOTED_WORDS = 2 * BATCH
 NO_ITEM = 2**31 - 1
 SORTED_DEPTHS = 31
 SORTED_STRIDE = 64
@@ -52,12 +58,17 @@ class Node(Struct):
     rows: Int32s  # LISTS: each row's item positions, and then minus its weight
     occurrences: Int32s  # LISTS: where in `rows` the part that an item's branch needs begins
     n_cells: int  # LISTS: at least the items in all rows
+    n_giants: int  # LISTS: so many of the last rows are very long, and have weight 1
+    giant_starts: Int64s  # LISTS: where each of them begins
+    in_giants: Int64s  # LISTS: for each item, a bit for each of them that holds it
 
     width: int  # BITMAPS: words in a bitmap
     matrix: Int64s  # BITMAPS: shared with the descendants, until one of them merges its rows again
     tids: Int64s  # BITMAPS: the rows of the matrix that hold the prefix
     shifts: Int64s  # BITMAPS: each row in word w stands for 2 ** shifts[w] baskets
     matrix_items: int  # BITMAPS: how many items told rows apart when they were merged
+    row_masks: Int64s  # BITMAPS: the matrix by rows, with a bit per item
+    first_heavy: int  # BITMAPS: branches before this fit a word, and are built from `row_masks`
 
 
 class Table(Struct):
@@ -109,6 +120,7 @@ class Workspace(Struct):
     frequent_sums: Int64s
     loose_keys: Int64s
     loose_columns: Int64s
+    noted: Int64s  # NOTED_WORDS, for whatever a kernel jots down between calls of others
 
     # Counting: tally[f * tally_width + p] families of sets with f fixed items and any of p optional ones.
     tally: Int64s

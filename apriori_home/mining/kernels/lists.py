@@ -1,22 +1,27 @@
 """Occurrence delivery, for many items that are rarely together: a child reads only its own rows."""
 
 from apriori_home.mining.kernels.arena import mark, release, reserve, take_int32s, take_int64s
-from apriori_home.mining.kernels.layout import ALL, ITEM_MASK, PADDING, Node, Workspace
-from apriori_home.mining.kernels.tables import (
-    CELL_WORK,
-    frequent_among,
-    frequent_in_range,
-    local_table,
-    node_from_table,
-    summand,
+from apriori_home.mining.kernels.giants import MOST_GIANTS, add_giants, giants_to_skip
+from apriori_home.mining.kernels.layout import (
+    ALL,
+    BATCH,
+    ITEM_MASK,
+    PADDING,
+    READ_AHEAD,
+    WORD_BASKETS,
+    Node,
+    Table,
+    Workspace,
 )
-from apriori_home.native.language import inlined, kernel, lowest_bit, prefetch
+from apriori_home.mining.kernels.sums import CELL_WORK, frequent_among, frequent_in_range, summand
+from apriori_home.mining.kernels.table_to_lists import local_table
+from apriori_home.mining.kernels.tables import node_from_table
+from apriori_home.native.language import inlined, kernel, lowest_bit, popcount, prefetch
+from apriori_home.native.narrow import NARROW_LANES, copy_narrow
 from apriori_home.native.structs import Int32s, Int64s
-from apriori_home.native.vectors import LANES, NARROW_LANES, copy_narrow, splat, store
+from apriori_home.native.vectors import LANES, splat, store
 
 VISIT_WORK = 15
-# Summands are added in batches that stay in the first-level cache.
-BATCH = 1024
 
 
 @inlined
@@ -25,51 +30,67 @@ def _add_up(sums: Int64s, items: Int32s, summands: Int64s, n_cells: int) -> None
         sums[items[cell]] += summands[cell]
 
 
-@kernel
-def descend_lists(space: Workspace, parent: Node, branch: int, child: Node) -> bool:
+@inlined
+def _gather(
+    space: Workspace, parent: Node, occurrences: Int32s, table: Table, summands: Int64s, in_words: bool
+) -> int:
     """Rows are copied side by side with vectors, and summed in a flat loop that has nothing to mispredict."""
-    start, end = parent.columns[branch] & ITEM_MASK, parent.columns[branch] >> 32
-    n_rows, marked = end - start, mark(space.scratch)
-    most_cells = min(parent.n_cells, n_rows * parent.n_items)
-    if not reserve(space, space.scratch, most_cells // 2 + 2 * n_rows + BATCH + parent.n_items + PADDING):
-        return False
-    summands = take_int64s(space.scratch, BATCH + parent.n_items + PADDING)
-    offsets, weights = take_int64s(space.scratch, n_rows + 1), take_int32s(space.scratch, n_rows)
-    items, stored = take_int32s(space.scratch, most_cells), parent.rows
-    occurrences = parent.occurrences + start
-    in_words, n_cells, n_summed, baskets = child.support <= 64, 0, 0, 0
+    stored, items, offsets, weights = parent.rows, table.items, table.offsets, table.weights
+    n_cells, n_summed, baskets = 0, 0, 0
     offsets[0] = 0
-    for row in range(n_rows):
-        ahead = stored + occurrences[min(row + 12, n_rows - 1)]
+    for row in range(table.n_rows):
+        # Past the last row come those of the next branch.
+        source, ahead, whole = stored + occurrences[row], stored + occurrences[row + READ_AHEAD], 0
         prefetch(ahead)
         prefetch(ahead + NARROW_LANES)
-        source, whole = stored + occurrences[row], 0
         ended = copy_narrow(items + n_cells, source)
         while not ended:
             whole += NARROW_LANES
+            prefetch(ahead + (whole + NARROW_LANES))
             ended = copy_narrow(items + (n_cells + whole), source + whole)
         length = whole + lowest_bit(ended)
         weight = weights[row] = -source[length]
         value, target = splat(summand(weight, baskets, in_words)), summands + (n_cells - n_summed)
-        for cell in range(0, whole + 1, NARROW_LANES):
-            store(target + cell, value)
-            store(target + (cell + LANES), value)
+        while True:
+            store(target + whole, value)
+            store(target + (whole + LANES), value)
+            if not whole:
+                break
+            whole -= NARROW_LANES
         baskets += weight
-        n_cells += length
-        offsets[row + 1] = n_cells
+        n_cells = offsets[row + 1] = n_cells + length
         if n_cells - n_summed >= BATCH:
             _add_up(space.sums, items + n_summed, summands, n_cells - n_summed)
             n_summed = n_cells
     _add_up(space.sums, items + n_summed, summands, n_cells - n_summed)
-    space.work += VISIT_WORK * n_rows + CELL_WORK * n_cells
+    return n_cells
 
-    first = branch + 1 if space.target == ALL else 0
-    if 2 * n_cells < parent.n_items - first:
-        n_frequent = frequent_among(space, items, n_cells, in_words)
+
+@kernel
+def descend_lists(space: Workspace, parent: Node, branch: int, child: Node) -> bool:
+    start, end = parent.columns[branch] & ITEM_MASK, parent.columns[branch] >> 32
+    n_rows, marked, in_words = end - start + MOST_GIANTS, mark(space.scratch), child.support <= WORD_BASKETS
+    most_cells = min(parent.n_cells, (end - start) * parent.n_items)
+    skipped, end = giants_to_skip(space, parent, branch, start, end)
+    if not reserve(space, space.scratch, most_cells // 2 + 2 * n_rows + BATCH + parent.n_items + PADDING):
+        return False
+    table, summands = local_table(), take_int64s(space.scratch, BATCH + parent.n_items + PADDING)
+    table.n_rows, table.offsets = end - start, take_int64s(space.scratch, n_rows + 1)
+    table.weights = take_int32s(space.scratch, n_rows)
+    items = table.items = take_int32s(space.scratch, most_cells)
+    if in_words:
+        n_cells = _gather(space, parent, parent.occurrences + start, table, summands, True)
     else:
-        n_frequent = frequent_in_range(space, first, parent.n_items, in_words)
-    table = local_table()
-    table.n_rows, table.offsets, table.items, table.weights = n_rows, offsets, items, weights
+        n_cells = _gather(space, parent, parent.occurrences + start, table, summands, False)
+    space.work += VISIT_WORK * table.n_rows + CELL_WORK * n_cells
+
+    first, least = branch + 1 if space.target == ALL else 0, space.min_count - popcount(skipped)
+    if 2 * n_cells < parent.n_items - first:
+        n_frequent = frequent_among(space, items, n_cells, least, in_words)
+    else:
+        n_frequent = frequent_in_range(space, first, parent.n_items, least, in_words)
+    if skipped:
+        n_frequent = add_giants(space, parent, skipped, table, n_frequent, in_words)
     table.ids, table.allowed_from = parent.keys, branch + 1
     table.excluded_below = 0 if space.target == ALL else branch
     alive = node_from_table(space, child, table, n_frequent)

@@ -1,7 +1,7 @@
 """Shrinking the data: bitmaps become rows, equal rows merge, and the rows become shorter bitmaps."""
 
 from apriori_home.mining.kernels.arena import mark, release, reserve, take_int64s, take_zeros
-from apriori_home.mining.kernels.layout import BITMAPS, CLOSED, Masks, Node, Workspace
+from apriori_home.mining.kernels.layout import BITMAPS, CLOSED, WORD_BASKETS, Masks, Node, Workspace
 from apriori_home.native.language import inlined, kernel, local, lowest_bit, shifted_down, wrapping_product
 from apriori_home.native.structs import Int64s
 from apriori_home.native.vectors import LANES, load, splat, store
@@ -12,6 +12,7 @@ PLANES = 32
 GOLDEN_RATIO = 0x9E3779B97F4A7C15 - 2**64
 TILE_WORK = 600
 ROW_WORK = 12
+WORTH_ROW_MASKS = 16
 
 local_masks = local(Masks)
 
@@ -75,7 +76,7 @@ def _merge_rows(masks: Masks, words: int, telling: Int64s, allowed: Int64s, tabl
 
 
 @kernel
-def _merge(space: Workspace, node: Node, masks: Masks) -> bool:
+def merge_rows(space: Workspace, node: Node, masks: Masks) -> bool:
     """Rows without an allowed item go. For closed sets, rows that differ only in excluded items merge too.
 
     Such rows are always kept or lost together, and a closure needs an item to be in all of them.
@@ -115,15 +116,23 @@ def _plane_starts(masks: Masks, starts: Int64s) -> int:
 @kernel
 def bitmaps_from_masks(space: Workspace, node: Node, masks: Masks) -> bool:
     """A row of weight w enters one plane for each set bit of w, so counts are sums of shifted popcounts."""
-    if not (_merge(space, node, masks) and reserve(space, space.scratch, PLANES + 1)):
+    if not reserve(space, space.scratch, PLANES + 1):
         return False
     cursors = take_zeros(space.scratch, PLANES + 1)
     width = max((_plane_starts(masks, cursors) + LANES - 1) & -LANES, LANES)
     n_items, words, n_tiles = node.n_items, masks.words, width // LANES * masks.words
+    first_heavy = node.n_excluded
+    while first_heavy < n_items and node.keys[first_heavy] >> 32 <= WORD_BASKETS:
+        first_heavy += 1
+    has_light = first_heavy > node.n_excluded and n_items > WORTH_ROW_MASKS
+    n_masked = 64 * width * words if has_light else 0
     if not (
-        reserve(space, space.tables, (n_items + 2) * width) and reserve(space, space.scratch, n_tiles * TILE)
+        reserve(space, space.tables, (n_items + 2) * width + n_masked)
+        and reserve(space, space.scratch, n_tiles * TILE)
     ):
         return False
+    node.first_heavy = first_heavy if has_light else 0
+    row_masks = node.row_masks = take_int64s(space.tables, n_masked)
     matrix, tiles = take_int64s(space.tables, n_items * width), take_zeros(space.scratch, n_tiles * TILE)
     node.tids, node.shifts = take_int64s(space.tables, width), take_zeros(space.tables, width)
     for word in range(width):
@@ -144,6 +153,9 @@ def bitmaps_from_masks(space: Workspace, node: Node, masks: Masks) -> bool:
             cell[0] = rows[row * words]
             for word in range(1, words):
                 cell[word * TILE] = rows[row * words + word]
+            if has_light:
+                for word in range(words):
+                    row_masks[place * words + word] = rows[row * words + word]
 
     for vector in range(width // LANES):
         for word in range(words):
@@ -153,6 +165,7 @@ def bitmaps_from_masks(space: Workspace, node: Node, masks: Masks) -> bool:
                 store(matrix + (item * width + vector * LANES), load(tile + (item & 63) * LANES))
     for item in range(n_items):
         node.columns[item] = item * width
+    store(node.columns + n_items, splat(0))
     node.form, node.width, node.matrix = BITMAPS, width, matrix
     node.matrix_items = n_items - node.n_excluded if space.target == CLOSED else n_items
     space.work += n_tiles * TILE_WORK + masks.n_rows * (ROW_WORK + 2 * words)
@@ -189,6 +202,6 @@ def shrink_bitmaps(space: Workspace, node: Node, n_rows: int) -> bool:
     space.work += node.width // LANES * words * TILE_WORK + 3 * n_rows * words
     masks = local_masks()
     masks.n_rows, masks.words, masks.bits, masks.weights = n_rows, words, rows, weights
-    built = bitmaps_from_masks(space, node, masks)
+    built = merge_rows(space, node, masks) and bitmaps_from_masks(space, node, masks)
     release(space.scratch, marked)
     return built

@@ -15,10 +15,10 @@ from apriori_home.mining.kernels.layout import (
     TOO_DEEP,
     Workspace,
 )
-from apriori_home.mining.kernels.sorting import sort_into
+from apriori_home.mining.kernels.sorting import sort_loose
 from apriori_home.native.language import call_back, inlined, kernel
+from apriori_home.native.narrow import NARROW_LANES, copy_narrow, fill_narrow, insert_narrow
 from apriori_home.native.structs import Int32s
-from apriori_home.native.vectors import NARROW_LANES, copy_narrow, fill_narrow, insert_narrow
 
 MOST_INSERTIONS = 64
 
@@ -90,10 +90,11 @@ def _sorted_itemset(space: Workspace, n_fixed: int, length: int) -> Int32s:
             _insert(whole, itemset, index, fixed[index] if index < n_fixed else perfect[index - n_fixed])
             itemset = whole
         return whole
-    loose, ordered = take_int64s(space.scratch, length), take_int64s(space.scratch, length)
+    ordered = take_int64s(space.scratch, length)
     for index in range(length):
-        loose[index] = fixed[index] if index < n_fixed else perfect[index - n_fixed]
-    sort_into(loose, loose, length, ordered, ordered)
+        item = fixed[index] if index < n_fixed else perfect[index - n_fixed]
+        space.loose_keys[index] = space.loose_columns[index] = item
+    sort_loose(space, length, ordered, ordered)
     for index in range(length):
         whole[index] = ordered[index]
     fill_narrow(whole + length, NO_ITEM)

@@ -17,6 +17,7 @@ from apriori_home.mining.kernels.layout import (
     Node,
     Workspace,
 )
+from apriori_home.mining.kernels.light import descend_light
 from apriori_home.mining.kernels.lists import descend_lists
 from apriori_home.mining.kernels.nodes import begin_child
 from apriori_home.mining.kernels.reporting import report
@@ -38,6 +39,8 @@ def descend(space: Workspace, parent: Node, branch: int, child: Node) -> bool:
     if parent.form == WORDS:
         return descend_words(space, parent, branch, child)
     if parent.form == BITMAPS:
+        if branch < parent.first_heavy:
+            return descend_light(space, parent, branch, child)
         return descend_bitmaps(space, parent, branch, child)
     return descend_lists(space, parent, branch, child)
 

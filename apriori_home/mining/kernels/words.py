@@ -1,8 +1,10 @@
 """Eclat where at most 64 baskets remain: an item's tidset is one word."""
 
-from apriori_home.mining.kernels.layout import ALL, ITEM_MASK, Node, Workspace
-from apriori_home.mining.kernels.nodes import finish_child, take_item_arrays
+from apriori_home.mining.kernels.layout import ALL, Node, Workspace
+from apriori_home.mining.kernels.nodes import finish_child, lanes_before, sort_out, take_item_arrays
 from apriori_home.native.language import inlined, popcount
+from apriori_home.native.shuffles import pack
+from apriori_home.native.vectors import LANES, lanes_below, load, popcounts, splat
 
 
 @inlined
@@ -10,30 +12,26 @@ def descend_words(space: Workspace, parent: Node, branch: int, child: Node) -> b
     keys, columns, n_items = parent.keys, parent.columns, parent.n_items
     if not take_item_arrays(space, child, n_items, 0):
         return False
-    tids, min_count = columns[branch], space.min_count
-
-    n_excluded = 0
+    tids, n_excluded = splat(columns[branch]), 0
     if space.target != ALL:
-        excluded_columns = child.columns
-        space.work += 2 * branch
-        for other in range(branch - 1, -1, -1):
-            shared = tids & columns[other]
-            if shared == tids:
+        too_few, all_but_one = splat(space.min_count - 1), splat(child.support - 1)
+        space.work += branch
+        for first in range(0, branch, LANES):
+            shared, lanes = tids & load(columns + first), lanes_before(branch - first)
+            if lanes_below(all_but_one, popcounts(shared)) & lanes:
                 return False
-            excluded_columns[n_excluded] = shared
-            n_excluded += popcount(shared) >= min_count
+            lanes &= lanes_below(too_few, popcounts(shared))
+            pack(child.columns + n_excluded, shared, lanes)
+            n_excluded += popcount(lanes)
 
-    loose_keys, loose_columns, perfect = space.loose_keys, space.loose_columns, space.perfect
-    n_allowed, n_perfect = 0, child.n_perfect
-    space.work += 3 * (n_items - branch)
-    for other in range(branch + 1, n_items):
-        shared, item = tids & columns[other], keys[other] & ITEM_MASK
-        support = popcount(shared)
-        loose_keys[n_allowed], loose_columns[n_allowed] = support << 32 | item, shared
-        n_allowed += (support >= min_count) & (shared != tids)
-        perfect[n_perfect] = item
-        n_perfect += shared == tids
-    finish_child(space, child, n_excluded, n_allowed, n_perfect)
+    filed = 0, child.n_perfect
+    space.work += n_items - branch
+    for first in range(branch + 1, n_items, LANES):
+        shared = tids & load(columns + first)
+        filed = sort_out(
+            space, child, keys + first, popcounts(shared), shared, lanes_before(n_items - first), filed
+        )
+    finish_child(space, child, n_excluded, filed[0], filed[1])
     return True
 
 
