@@ -1,5 +1,6 @@
 """Array types, and lists of lists kept as flat values with offsets."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,21 @@ Int32Array = NDArray[np.int32]
 Int64Array = NDArray[np.int64]
 FloatArray = NDArray[np.float64]
 ByteArray = NDArray[np.uint8]
+
+# Passes over long arrays go a stretch at a time, so that their temporary arrays stay in the cache.
+STRETCH = 1 << 16
+
+
+def stretches(values: Int32Array) -> Iterator[Int32Array]:
+    return (values[start : start + STRETCH] for start in range(0, len(values), STRETCH))
+
+
+def occurrences(values: Int32Array, n_values: int) -> Int64Array:
+    """As np.bincount, which would first copy all values to 64 bits."""
+    counts = np.zeros(n_values, np.int64)
+    for stretch in stretches(values):
+        np.add.at(counts, stretch, 1)
+    return counts
 
 
 def offsets_of(lengths: NDArray[Any]) -> Int64Array:

@@ -1,17 +1,14 @@
 """Long columns of text held as four-byte codes."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from apriori_home.arrays import Int32Array, Int64Array
+from apriori_home.arrays import Int32Array, Int64Array, occurrences, stretches
 from apriori_home.data.bridge import to_arrow
 from apriori_home.data.vocabulary import Vocabulary
 
-# Passes over all codes go a stretch at a time, so that their temporary arrays stay in the processor's cache.
-STRETCH = 1 << 16
 # Numbers below this may serve as indices into tables.
 SMALL_NUMBERS = 10**7
 
@@ -21,6 +18,10 @@ class Coded(NamedTuple):
 
     codes: Int32Array
     texts: pa.StringArray
+
+    def occurrences(self) -> Int64Array:
+        """How often each text occurs."""
+        return occurrences(self.codes, len(self.texts))
 
     def without_unused(self) -> "Coded":
         return Coded(self.codes, self.texts.take(to_arrow(_close_gaps(self.codes))))
@@ -58,18 +59,6 @@ class Coder:
 def coded(texts: pa.StringArray) -> Coded:
     known = Vocabulary()
     return Coded(known.encode(texts), known.texts())
-
-
-def stretches(values: Int32Array) -> Iterator[Int32Array]:
-    return (values[start : start + STRETCH] for start in range(0, len(values), STRETCH))
-
-
-def occurrences(column: Coded) -> Int64Array:
-    """How often each text occurs."""
-    counts = np.zeros(len(column.texts), np.int64)
-    for stretch in stretches(column.codes):
-        np.add.at(counts, stretch, 1)
-    return counts
 
 
 def recode(codes: Int32Array, new_codes: Int32Array) -> None:

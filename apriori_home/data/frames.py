@@ -8,8 +8,8 @@ from typing import Any
 
 import pyarrow as pa
 
+from apriori_home.arrays import STRETCH
 from apriori_home.data.assembly import RawBaskets
-from apriori_home.data.codes import STRETCH
 from apriori_home.data.columns import (
     columns_needed,
     dropped_columns,

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from apriori_home.data.bridge import to_texts
-from apriori_home.data.codes import Coded, occurrences
+from apriori_home.data.codes import Coded
 from apriori_home.data.labels import as_labels, tidy
 from apriori_home.errors import InputError
 
@@ -24,7 +24,7 @@ def named(items: Coded, dropped: Sequence[str]) -> tuple[Coded, set[str]]:
     halves = pc.split_pattern(items.texts, _JOINT, max_splits=1).flatten()
     texts = tidy(halves).to_pylist()
     codes = texts[::2]
-    names = _commonest_names(codes, texts[1::2], occurrences(items).tolist())
+    names = _commonest_names(codes, texts[1::2], items.occurrences().tolist())
     if any(codes) and not names:
         raise InputError("The name column is blank in every row. Name another --name-column.")
     labels = _distinct_labels(codes, names)

@@ -5,7 +5,6 @@ import re
 import numpy as np
 
 from apriori_home.data.assembly import RawBaskets
-from apriori_home.data.codes import occurrences
 from apriori_home.data.sample import ENOUGH_ROWS, Sample
 from apriori_home.errors import InputError
 from apriori_home.wording import shown
@@ -53,7 +52,7 @@ def _is_alien(sample: Sample, raw: RawBaskets, spaced: bool) -> bool:
     title = " ".join(sample.first).strip()
     if (not spaced and sum(map(bool, sample.first)) > 1) or not any(map(str.isalpha, title)):
         return False
-    is_common = occurrences(raw.items) > 1
+    is_common = raw.items.occurrences() > 1
     if is_common[raw.items.codes[: raw.offsets[1]]].any():
         return False
     others = "".join(sample.body_counts)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from apriori_home.mining.forecast import listing_seconds
 from apriori_home.mining.found import BYTES_PER_ITEM, BYTES_PER_SET
-from apriori_home.mining.planning import Size, measure
+from apriori_home.mining.planning import Size, count_within, estimate_size
 from apriori_home.mining.rows import Rows
 from apriori_home.mining.search import Search, Target
 from apriori_home.mining.threads import interruptibly, usable_cores
@@ -17,6 +17,7 @@ WORKUNIT_SECONDS = 600
 WORTH_A_GRID = 600
 # About what one PostgreSQL server loads and indexes.
 STORED_SETS_PER_SECOND = 200_000
+QUICK_SECONDS = 0.4
 HIGHER_THRESHOLDS = (1.25, 2, 4)
 LOWER_THRESHOLDS = (0.8, 0.5)
 
@@ -67,16 +68,21 @@ class Plan:
 
 
 def make_plan(rows: Rows, search: Search) -> Plan:
-    def size_at(min_count: int, effort: float) -> Size:
-        return measure(interruptibly(lambda: SearchTree(rows, replace(search, min_count=min_count))), effort)
+    def size_at(min_count: int, effort: float, quick: bool) -> Size:
+        """Counts what promises to be quick, and otherwise spends only that `effort` on an estimate."""
+        tree = interruptibly(lambda: SearchTree(rows, replace(search, min_count=min_count)))
+        counted = quick and interruptibly(lambda: count_within(tree, QUICK_SECONDS))
+        return counted or interruptibly(lambda: estimate_size(tree, effort))
 
-    sizes = {search.min_count: size_at(search.min_count, effort=0.8)}
+    sizes = {search.min_count: size_at(search.min_count, 0.8, quick=True)}
     for factors, bound in (HIGHER_THRESHOLDS, min), (LOWER_THRESHOLDS, max):
         nearer = sizes[search.min_count]
         for min_count in (round(search.min_count * factor) for factor in factors):
             if min_count in sizes or not 1 <= min_count <= rows.n_baskets:
                 continue
-            size = size_at(min_count, effort=0.2)
+            size = size_at(
+                min_count, 0.1, quick=nearer.seconds < QUICK_SECONDS * (20 if bound is min else 0.5)
+            )
             # Only maximal sets can become fewer as the threshold falls; for the others that is noise.
             if not size.exact and search.target is not Target.MAXIMAL:
                 size = Size(

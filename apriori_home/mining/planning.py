@@ -57,7 +57,7 @@ def room_in_memory() -> Room:
 
 def measure(tree: SearchTree, effort: float) -> Size:
     """Counts exactly if that is quick, and otherwise estimates for about `effort` seconds."""
-    return interruptibly(lambda: _count_within(tree, effort / 2) or estimate_size(tree, effort))
+    return interruptibly(lambda: count_within(tree, effort / 2) or estimate_size(tree, effort))
 
 
 def estimate_size(tree: SearchTree, effort: float) -> Size:
@@ -66,7 +66,7 @@ def estimate_size(tree: SearchTree, effort: float) -> Size:
     return Size(guess.itemsets, items, guess.seconds, exact=False)
 
 
-def _count_within(tree: SearchTree, effort: float) -> Size | None:
+def count_within(tree: SearchTree, effort: float) -> Size | None:
     miner = tree.miner()
     if tree.root and not miner.mine_within(tree.root.whole, effort):
         return None

@@ -4,13 +4,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from apriori_home.arrays import Int32Array, Int64Array, offsets_of, take_slices
+from apriori_home.arrays import Int32Array, Int64Array, occurrences, offsets_of, take_slices
 from apriori_home.mining.rows import Rows
 
 
 def item_counts(rows: Rows) -> Int64Array:
     """How many baskets hold each item."""
-    weights = None if rows.n_baskets == len(rows) else np.repeat(rows.weights, np.diff(rows.offsets))
+    if rows.n_baskets == len(rows):
+        return occurrences(rows.items, rows.n_items)
+    weights = np.repeat(rows.weights, np.diff(rows.offsets))
     return np.bincount(rows.items, weights, rows.n_items).astype(np.int64)
 
 
