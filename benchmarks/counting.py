@@ -13,7 +13,7 @@ GENERATED_CASES = [
     ("clicks", 60),
     ("documents", 2600),
     ("uniform", 45),
-    ("survey", 45_000),
+    ("survey", 38_000),
     ("genes", 555),
     ("million items", 4),
     ("one long basket", 3),

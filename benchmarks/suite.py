@@ -14,13 +14,13 @@ DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 TARGETS = ("all", "closed", "maximal")
 
 GENERATED = {
-    "clicks": partial(generated.topical, 800_000, 30_000, 9, skew=1.1, spread=1.0, seed=11),
-    "documents": partial(generated.topical, 40_000, 80_000, 200, spread=0.9, topics=10, seed=12),
-    "uniform": partial(generated.topical, 100_000, 1500, 30, skew=0.0, spread=0.2, seed=13),
-    "survey": partial(generated.categorical, 80_000, 60, factors=5, noise=0.8, seed=14),
-    "genes": partial(generated.categorical, 700, 12_000, factors=150, noise=0.7, lopsided=-0.3, seed=15),
-    "million items": partial(generated.topical, 500_000, 1_000_000, 12, skew=0.5, seed=16),
-    "one long basket": partial(generated.one_long_basket, 50_000, 30_000, seed=17),
+    "clicks": partial(generated.topical, 800_000, 30_000, 9, skew=1.1, spread=1.0, seed=21),
+    "documents": partial(generated.topical, 40_000, 80_000, 200, spread=0.9, topics=10, seed=22),
+    "uniform": partial(generated.topical, 100_000, 1500, 30, skew=0.0, spread=0.2, seed=23),
+    "survey": partial(generated.categorical, 80_000, 60, factors=5, noise=0.8, seed=24),
+    "genes": partial(generated.categorical, 700, 12_000, factors=150, noise=0.7, lopsided=-0.3, seed=25),
+    "million items": partial(generated.topical, 500_000, 1_000_000, 12, skew=0.5, seed=26),
+    "one long basket": partial(generated.one_long_basket, 50_000, 30_000, seed=27),
     **{f"{n:,} baskets": partial(generated.topical, n, 20_000, 10, seed=18) for n in (10**5, 10**6, 10**7)},
 }
 

@@ -56,11 +56,16 @@ def node_from_table(space: Workspace, node: Node, table: Table, n_frequent: int)
 @kernel
 def build_root(space: Workspace, root: Node, table: Table, n_items: int) -> int:
     sums, items, in_words, baskets = space.sums, table.items, root.support <= WORD_BASKETS, 0
-    for row in range(table.n_rows):
-        value = summand(table.weights[row], baskets, in_words)
-        baskets += table.weights[row]
-        for cell in range(table.offsets[row], table.offsets[row + 1]):
-            sums[items[cell]] += value
+    if table.n_rows == root.support and not in_words:
+        # All weights are 1, so no loop need stop at the end of a row.
+        for cell in range(table.offsets[table.n_rows]):
+            sums[items[cell]] += summand(1, 0, False)
+    else:
+        for row in range(table.n_rows):
+            value = summand(table.weights[row], baskets, in_words)
+            baskets += table.weights[row]
+            for cell in range(table.offsets[row], table.offsets[row + 1]):
+                sums[items[cell]] += value
     return node_from_table(
         space, root, table, frequent_in_range(space, 0, n_items, space.min_count, in_words)
     )
