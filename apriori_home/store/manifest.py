@@ -13,10 +13,10 @@ import pyarrow.compute as pc
 
 from apriori_home.arrays import sorted_within
 from apriori_home.data.bridge import to_integers
-from apriori_home.errors import AprioriError, InputError
+from apriori_home.errors import InputError
 from apriori_home.patterns.itemsets import Itemsets
 from apriori_home.patterns.lines import LineWriter, Style
-from apriori_home.store.jobs.lifecycle import find_job, sql
+from apriori_home.store.jobs.lifecycle import changed_meanwhile, find_job, sql
 from apriori_home.store.jobs.progress import verification
 from apriori_home.store.postgres.database import Database
 from apriori_home.store.results.api import Results
@@ -37,7 +37,7 @@ def manifest(database: Database, name: str) -> dict[str, Any]:
     digest = _digest(_lines(job.batches()) if job.listing else [counted])
     with database.transaction() as connection:
         if checks is None or find_job(connection, name).finished_at != row.finished_at:
-            raise AprioriError(f"the job {name!r} changed while it was read; try again")
+            raise changed_meanwhile(name)
     return {
         "format": "apriori-home manifest 1",
         "job": name,

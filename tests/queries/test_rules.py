@@ -7,9 +7,10 @@ import psycopg2
 import pytest
 
 import apriori_home as ah
-from apriori_home.errors import InputError
+from apriori_home.errors import AprioriError, InputError
 from apriori_home.rules.options import Measure
-from apriori_home.store.jobs.lifecycle import delete_job
+from apriori_home.store.jobs.lifecycle import delete_job, find_job
+from apriori_home.store.jobs.revoking import reopen_job
 from grid.support import made_baskets
 
 # The bag in every basket and the twin of i1 give undefined and infinite measures.
@@ -132,6 +133,28 @@ def test_saving_replaces_all_or_nothing(bench, mined, monkeypatch):
         == bench.sql("SELECT FROM data_parts")
         == []
     )
+
+
+@pytest.mark.parametrize("is_complete_again", [False, True])
+def test_rules_of_itemsets_that_were_withdrawn_meanwhile_are_not_saved(
+    bench, mined, monkeypatch, is_complete_again
+):
+    job = mined()
+    find = job.rule_finder
+
+    def find_then_reopen(options):
+        finder = find(options)
+        with bench.database.transaction() as connection:
+            reopen_job(connection, find_job(connection, "job"))
+        if is_complete_again:
+            bench.settle()
+        return finder
+
+    with monkeypatch.context() as patch, pytest.raises(AprioriError, match="changed while it was read"):
+        patch.setattr(job, "rule_finder", find_then_reopen)
+        job.save_rules(min_confidence=0.5)
+    bench.settle()
+    assert job.saving() is None and job.save_rules(min_confidence=0.5) > 0
 
 
 def test_slips_are_named_and_cost_no_saved_rule(mined, caplog):

@@ -46,6 +46,14 @@ def no_result(name: str, failure: str | None) -> AprioriError:
     return AprioriError(f"the job {name!r} has no result, for it {why}; delete it and submit it again")
 
 
+def deleted_meanwhile(name: str) -> AprioriError:
+    return AprioriError(f"the job {name!r} has been deleted; submit it again")
+
+
+def changed_meanwhile(name: str) -> AprioriError:
+    return AprioriError(f"the job {name!r} changed while it was read; try again")
+
+
 def is_served(connection: Connection) -> bool:
     return bool(sql.is_served(connection).scalar())
 

@@ -9,11 +9,7 @@ from apriori_home.store.jobs.lifecycle import JobState, no_result
 from apriori_home.store.postgres.database import Database
 from apriori_home.store.postgres.schema import check_schema
 from apriori_home.store.results.job import Job
-from apriori_home.store.results.reading import (
-    plain_errors,
-    sql,
-    storable,
-)
+from apriori_home.store.results.reading import plain_errors, sql, storable
 
 
 def connect(project_or_url: str | os.PathLike[str]) -> "Results":

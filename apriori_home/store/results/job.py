@@ -20,14 +20,7 @@ from apriori_home.patterns.table import Table
 from apriori_home.rules.options import RuleOptions, RulesAsked
 from apriori_home.store.postgres.database import Database
 from apriori_home.store.results.estimates import EstimatedItemsets
-from apriori_home.store.results.reading import (
-    Answer,
-    Batch,
-    Reader,
-    as_labels,
-    as_size,
-    storable,
-)
+from apriori_home.store.results.reading import Answer, Batch, Reader, as_labels, as_size, storable
 from apriori_home.store.results.scanning import plan_scan
 from apriori_home.store.results.selections import (
     RuleSelection,
@@ -86,14 +79,14 @@ class Job:
         self, contains: Labels | None = (), limit: int | None = None, **selection: Unpack[Selection]
     ) -> Itemsets:
         """Those that hold every item of `contains`; by default the commonest first, and then the shortest."""
-        return self._itemsets(itemset_parameters(contains, limit, "count", selection))
+        return self._itemsets(itemset_parameters(contains, limit, "count", **selection))
 
     def batches(
         self, contains: Labels | None = (), limit: int | None = None, **selection: Unpack[Selection]
     ) -> Iterator[Itemsets]:
         """The same itemsets in bounded memory. Unless sorted or paged they come in any order."""
         is_paged = limit is not None or selection.get("offset")
-        parameters = itemset_parameters(contains, limit, "count" if is_paged else None, selection)
+        parameters = itemset_parameters(contains, limit, "count" if is_paged else None, **selection)
         with self._answer(parameters) as answer:
             for batch in answer.batches:
                 yield self._labelled(answer, [batch], is_whole=False)
@@ -121,25 +114,22 @@ class Job:
             labels = self._reader.vocabulary(connection, all_items=True).labels
         needed = Scope(options, labels, job.baskets).narrowed(Search(1))
         if job.target == Target.ALL:
-            parameters = itemset_parameters((), None, None, {"max_length": needed.max_length})
+            parameters, min_count = itemset_parameters(max_length=needed.max_length), needed.min_count
         else:
             # The rules of closed and maximal sets come from the data, unless only the top sets were kept.
-            parameters = itemset_parameters((), 0 if job.keep_top is None else None, None, {})
-            needed = Search(1)
-        with self._answer(parameters, all_items=True, min_count=needed.min_count) as answer:
+            parameters, min_count = itemset_parameters(limit=0 if job.keep_top is None else None), 0
+        with self._answer(parameters, all_items=True, min_count=min_count) as answer:
             return RuleFinder(self._labelled(answer, answer.batches, is_whole=True), options)
 
     def save_rules(self, **asked: Unpack[RulesAsked]) -> int:
         """Finds rules and stores them in place of any earlier ones. Returns their number."""
-        from apriori_home.store.results.saving_rules import require_right_to_save, save_rules
+        from apriori_home.store.results.saving_rules import save_rules
 
         if asked.get("recommend") or asked.get("measure"):
             raise InputError(
                 "saved rules serve every basket and measure; give --recommend to `query` instead"
             )
-        options = RuleOptions.of(**asked)
-        require_right_to_save(self._reader.database)
-        return save_rules(self._reader.database, self._reader.id, self.rule_finder(options), asked)
+        return save_rules(self._reader, partial(self.rule_finder, RuleOptions.of(**asked)), asked)
 
     def saving(self) -> Saving | None:
         """How many rules were saved, with which options, and when. None if that was never done."""
@@ -185,7 +175,7 @@ class Job:
 
     def all_itemsets(self) -> Itemsets:
         """The whole result, unsorted, which is faster."""
-        return self._itemsets(itemset_parameters((), None, None, {}))
+        return self._itemsets(itemset_parameters())
 
     def _itemsets(self, parameters: dict[str, Any]) -> Itemsets:
         is_whole = all(value is None for name, value in parameters.items() if name != "sort_by")

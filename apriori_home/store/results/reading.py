@@ -21,6 +21,7 @@ from apriori_home.mining.found import Found
 from apriori_home.mining.reduction import reduce_rows
 from apriori_home.mining.rows import Rows
 from apriori_home.store.jobs.data_files import rows_in
+from apriori_home.store.jobs.lifecycle import deleted_meanwhile
 from apriori_home.store.postgres.copying import parse_arrays, read_batches
 from apriori_home.store.postgres.database import Database, copy
 from apriori_home.store.postgres.queries import Queries
@@ -72,7 +73,7 @@ class Reader:
         with plain_errors(), self.database.transaction() as connection:
             job = sql.begin_reading(connection, job_id=self.id).one_or_none()
             if job is None:
-                raise AprioriError(f"the job {self.name!r} has been deleted; submit it again")
+                raise deleted_meanwhile(self.name)
             if job.state != "complete":
                 raise AprioriError(
                     f"the job {self.name!r} is not complete any more; see `apriori-home status`"

@@ -1,7 +1,7 @@
 """Stores a job's rules, in place of those it had."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from sqlalchemy import Connection
 
@@ -11,10 +11,11 @@ from apriori_home.rules.finding import RuleFinder
 from apriori_home.rules.options import Measure
 from apriori_home.rules.rules import Rules
 from apriori_home.store.jobs import partitions
+from apriori_home.store.jobs.lifecycle import changed_meanwhile, deleted_meanwhile
 from apriori_home.store.postgres.copying import array_texts, copy_columns
-from apriori_home.store.postgres.database import Database
 from apriori_home.store.postgres.health import free_bytes
 from apriori_home.store.postgres.queries import Queries
+from apriori_home.store.results.reading import Reader
 
 sql = Queries("apriori_home.store.results", "saving_rules.sql")
 
@@ -22,23 +23,23 @@ sql = Queries("apriori_home.store.results", "saving_rules.sql")
 BYTES_PER_RULE = 400
 
 
-def require_right_to_save(database: Database) -> None:
-    with database.transaction() as connection:
+def save_rules(reader: Reader, find: Callable[[], RuleFinder], asked: Mapping[str, object]) -> int:
+    """Returns their number. The finder must have all the job's labels, so that positions are ids."""
+    with reader.transaction() as (connection, job):
         if not sql.may_save(connection).scalar():
             raise AprioriError(
                 "this login cannot save rules; `rules` finds them without, or ask the operator"
             )
-
-
-def save_rules(database: Database, job_id: int, finder: RuleFinder, asked: Mapping[str, object]) -> int:
-    """Returns their number. The finder must have all the job's labels, so that positions are ids."""
-    room = Room(free_bytes(database), "for the database", BYTES_PER_RULE)
-    batches = finder.batches(room)
+    batches = find().batches(Room(free_bytes(reader.database), "for the database", BYTES_PER_RULE))
     given = {name: value for name, value in asked.items() if value is not None and value is not False}
-    table = partitions.rules_name(job_id)
-    with database.transaction() as connection:
-        if sql.lock_job(connection, job_id=job_id).one_or_none() is None:
-            raise AprioriError("the job has been deleted; submit it again")
+    job_id, table = job.id, partitions.rules_name(job.id)
+    with reader.database.transaction() as connection:
+        locked = sql.lock_job(connection, job_id=job_id).one_or_none()
+        if locked is None:
+            raise deleted_meanwhile(job.name)
+        # If it was reopened since, these may be the rules of a liar's itemsets.
+        if locked.finished_at != job.finished_at:
+            raise changed_meanwhile(job.name)
         # Later savings delete rows, not the table: a reader who began earlier would find a new table empty.
         is_first = sql.forget_saving(connection, job_id=job_id).rowcount == 0
         connection.exec_driver_sql(

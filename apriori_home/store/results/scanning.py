@@ -13,7 +13,7 @@ from typing import IO, Any
 import pyarrow as pa
 from sqlalchemy import Row
 
-from apriori_home.errors import AprioriError
+from apriori_home.store.jobs.lifecycle import changed_meanwhile
 from apriori_home.store.postgres.copying import read_batches
 from apriori_home.store.postgres.database import copy
 from apriori_home.store.postgres.queries import Queries
@@ -92,4 +92,4 @@ class Scan:
             file = sql.table_facts(connection, job_id=job.id).one().file
         lacks_sets = self.min_count <= job.min_count and n_sets != sum(self.wanted.values())
         if lacks_sets or (job.finished_at, file) != (self.job.finished_at, self.table.file):
-            raise AprioriError(f"the job {job.name!r} changed while it was read; try again")
+            raise changed_meanwhile(job.name)

@@ -1,15 +1,11 @@
 """Which of a job's itemsets or rules are wanted, checked and put in the terms of the SQL functions."""
 
 from collections.abc import Collection, Iterable
-from typing import Any, TypedDict
+from typing import Any, TypedDict, Unpack
 
 from apriori_home.arguments import Labels
 from apriori_home.rules.options import Measure
-from apriori_home.store.results.reading import (
-    as_labels,
-    as_size,
-    storable,
-)
+from apriori_home.store.results.reading import as_labels, as_size, storable
 
 
 class Selection(TypedDict, total=False):
@@ -31,7 +27,10 @@ class RuleSelection(TypedDict, total=False):
 
 
 def itemset_parameters(
-    contains: Labels | None, limit: int | None, usual_order: str | None, selection: Selection
+    contains: Labels | None = (),
+    limit: int | None = None,
+    usual_order: str | None = None,
+    **selection: Unpack[Selection],
 ) -> dict[str, Any]:
     _check_options(selection, Selection.__annotations__)
     minus, sort_by = selection.get("minus"), selection.get("sort_by") or usual_order
