@@ -12,6 +12,7 @@ from pyarrow import parquet
 from starlette.exceptions import HTTPException
 
 from apriori_home.store.jobs.lifecycle import set_published
+from apriori_home.store.results import scanning
 from apriori_home.store.results.job import Job
 from apriori_server.settings import Settings
 from apriori_server.site.analysis import downloads, limits, making, pages, searches
@@ -124,6 +125,27 @@ def test_downloads_are_few_and_end_when_their_readers_leave(job, client_of, monk
         assert [first.status_code, second.status_code, analyst.get(path).status_code] == [200, 200, 429]
         assert analyst.get("jobs/1/rules").status_code == 200
     wait_until(lambda: analyst.get("jobs/1/rules.csv").status_code == 200)
+
+
+def test_a_dropped_download_holds_up_nobody_and_pays_for_its_last_piece(bench, job, client_of, monkeypatch):
+    fetch, may_go_on = scanning.Scan._fetch, threading.Event()
+
+    def slow_after_the_first(scan, page, spool):
+        if page:
+            may_go_on.wait()
+            scan.reader.database.seconds_used += 1e6
+        fetch(scan, page, spool)
+
+    monkeypatch.setattr(scanning, "PIECE_PAGES", 1)
+    monkeypatch.setattr(scanning.Scan, "_fetch", slow_after_the_first)
+    set_published(bench.database, "job", True)
+    try:
+        assert client_of().head("jobs/1/itemsets.csv").status_code == 200
+        assert client_of().get("health").status_code == 200
+    finally:
+        may_go_on.set()
+    visitor = client_of()
+    wait_until(lambda: "Many people" in visitor.get("jobs/1/rules.csv").text)
 
 
 def test_the_public_runs_out_of_time_and_the_staff_does_not(bench, job, client_of, monkeypatch):

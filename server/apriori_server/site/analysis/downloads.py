@@ -82,6 +82,7 @@ class Download(Response):
             # This starts the query, while its failure can still be an error page.
             self._batches: Iterator[Any] = chain([next(batches)], batches)
             self._held = held.pop_all()
+        self._paid_seconds = self._database.seconds_used
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         outlet = _Outlet(send)
@@ -91,13 +92,16 @@ class Download(Response):
                 pass
             outlet.is_cut = True
 
-        with self._held:
+        try:
             await send({"type": "http.response.start", "status": 200, "headers": self.raw_headers})
             async with anyio.create_task_group() as tasks:
                 tasks.start_soon(notice_departure)
                 if scope["method"] != "HEAD":
                     await to_thread.run_sync(self._pour, outlet)
                 tasks.cancel_scope.cancel()
+        finally:
+            with anyio.CancelScope(shield=True):
+                await to_thread.run_sync(self._close)
         if not outlet.is_cut:
             await send({"type": "http.response.body", "more_body": False})
 
@@ -110,15 +114,17 @@ class Download(Response):
                 outlet.is_cut = True  # or Parquet's writer would round off the file with its footer
                 raise ConnectionAbortedError from None
 
-        start = self._seconds_used()
+        start = time.thread_time()
         try:
             with suppress(ConnectionError), io.BufferedWriter(outlet, _PIECE_BYTES) as file:
                 self._write(watched(), cast(BinaryIO, file), self._format)
         finally:
-            self._budget.charge(self._seconds_used() - start)
+            self._budget.charge(time.thread_time() - start)
 
-    def _seconds_used(self) -> float:
-        return time.thread_time() + self._database.seconds_used
+    def _close(self) -> None:
+        """It waits for the piece that the database is writing, and so must not run in the event loop."""
+        self._held.close()
+        self._budget.charge(self._database.seconds_used - self._paid_seconds)
 
 
 class _Outlet(io.RawIOBase):
