@@ -103,7 +103,9 @@ def test_two_boinc_clients_without_python_find_the_golden_answers(run, folder, t
     chess = shared_file("data/chess.dat.xz")
     with run.serving() as url, ExitStack() as clients:
         question = ("--min-count", LONG_COUNT["min_count"], "--target", LONG_COUNT["target"], "--count")
-        run("submit", chess, *question, "--workunit-seconds", 600, "--name", "long")
+        # One workunit, in leaves of a second. A checkpoint comes only between two leaves.
+        run("submit", chess, *question, "--workunit-seconds", 150, "--name", "long")
+        assert float(*sql(run, "SELECT sum(seconds) FROM apriori_internal.workunits")) > 3, "make it longer"
         plain, with_card = (run("account", "add", name).stdout.strip() for name in ("plain", "with-card"))
         clients.enter_context(volunteering(folder / "with-card", url, with_card, gpu_driver=tmp_path))
         with volunteering(folder / "plain", url, plain) as volunteer:
