@@ -126,11 +126,11 @@ def _pieces(baskets: Iterator[Any]) -> Iterator[Cells]:
 def _values(items: list[Any]) -> pa.StringArray | Int32Array:
     """Items that are all texts, or all small numbers, need no look at each."""
     with suppress(TypeError, OverflowError):
-        if not items or not (type(items[0]) is int or isinstance(items[0], np.integer)):
+        if not items or isinstance(items[0], str):
             return to_texts(items)
-        numbers = np.asarray(array("Q", items))
-        # True and False pass for 1 and 0.
-        if bool not in {type(items[place]) for place in np.flatnonzero(numbers <= 1).tolist()}:
+        # True and the members of an enum would pass for numbers too.
+        if all(kind is int or issubclass(kind, np.integer) for kind in set(map(type, items))):
+            numbers = np.asarray(array("Q", items))
             is_small = numbers.max() < SMALL_NUMBERS
             return numbers.astype(np.int32) if is_small else to_arrow(numbers).cast(pa.string())
     return to_texts(item_texts(items))

@@ -1,5 +1,7 @@
 """Iterables, frames and matrices."""
 
+from enum import Enum
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -74,6 +76,11 @@ def test_a_dense_matrix_is_one_hot_only_if_it_holds_zeros_and_ones(baskets):
 def test_an_item_is_its_text(baskets):
     values = [12, "12", 12.0, np.int8(12), " 12 ", "012", 1.5, None, float("nan"), pd.NA, "", "NA"]
     assert baskets([values]) == baskets(pd.DataFrame({"items": [values]})) == ["012|1.5|12|NA"]
+
+
+def test_an_item_is_spelled_alike_whatever_stands_before_it(baskets):
+    tea = Enum("Ware", {"TEA": 5}, type=int).TEA
+    assert baskets([[7, tea]]) == baskets([[tea, 7]]) == ["7|Ware.TEA"]
 
 
 def test_numbers_that_a_missing_value_made_floats_keep_their_digits(baskets):
