@@ -1,4 +1,4 @@
-"""Annotated functions become click's commands. Typer does the same, but takes 70 ms longer to start."""
+"""Annotated functions become click's commands."""
 
 import dataclasses
 import inspect
@@ -61,6 +61,7 @@ def group(help: str, *functions: Callable[..., None]) -> click.Group:
 
 
 def _flattened(function: Any) -> dict[str, inspect.Parameter]:
+    """The parameters, with the fields of each dataclass in its place. `_call` gathers them again."""
     found: dict[str, inspect.Parameter] = {}
     for name, parameter in inspect.signature(function).parameters.items():
         is_group = dataclasses.is_dataclass(parameter.annotation)

@@ -120,3 +120,7 @@ class OutputOptions:
         Path | None, _output("Write here, not to standard output.", "FILE", "--output", "-o")
     ] = None
     format: Annotated[Format | None, _output("By default the extension of -o decides, else a table.")] = None
+
+    def __post_init__(self) -> None:
+        if self.output == Path("-"):
+            self.output = None

@@ -26,6 +26,11 @@ def test_the_extension_chooses_the_format(shop, tmp_path):
     assert (done.stdout, (tmp_path / "top.fimi").read_text()) == ("", "bread (4)\n")
 
 
+def test_a_dash_is_standard_output_and_no_file(shop, tmp_path):
+    done = run("mine", shop, "--top-k", 1, "--format", "fimi", "-o", "-", cwd=tmp_path)
+    assert done.stdout == "bread (4)\n" and not (tmp_path / "-").exists()
+
+
 def test_plan_marks_the_threshold_that_was_asked(shop):
     (asked,) = [line for line in run("plan", shop, "--min-count", 3).stdout.splitlines() if "asked" in line]
     assert asked.split()[:4] == ["asked", "3", "60%", "5"]
