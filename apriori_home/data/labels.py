@@ -75,8 +75,14 @@ def ids_of(typed: Sequence[str], labels: pa.StringArray, holder: str) -> list[in
     label, known = typed[ids.index(None)], {text.casefold(): text for text in labels.to_pylist()}
     candidates = [label.casefold()] if label.casefold() in known else list(known)[:_MOST_COMPARED]
     similar = difflib.get_close_matches(label.casefold(), candidates, n=1)
-    remedy = f"did you mean {known[similar[0]]!r}?" if similar else "check its spelling"
-    raise InputError(f"no {holder} holds the item {label!r}; {remedy}")
+    remedy = f"did you mean {known[similar[0]]!r}?" if similar else "check its spelling."
+    raise InputError(f"no {holder} holds the item {label!r}; {remedy}{hint_about_codes([label])}")
+
+
+def hint_about_codes(unknown: Sequence[str]) -> str:
+    """Labels do not show whether they have replaced codes, so whatever could be a code gets the hint."""
+    could_be_code = any(map(str.isdigit, "".join(unknown)))
+    return " After --name-column, items go by name, not by code." if could_be_code else ""
 
 
 def absent(typed: Sequence[str], labels: pa.StringArray) -> list[str]:

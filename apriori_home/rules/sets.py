@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from apriori_home.arrays import Int64Array, offsets_of
 from apriori_home.data.bridge import to_integers, to_mask
-from apriori_home.data.labels import absent, as_labels
+from apriori_home.data.labels import absent, as_labels, hint_about_codes
 from apriori_home.mining.found import Found
 from apriori_home.native.loader import kernels
 from apriori_home.rules.kernels.layout import PACKAGE
@@ -41,7 +41,9 @@ def number_marked(sets: Found, marked: NDArray[np.bool_]) -> Int64Array:
 def warn_of_unknown(basket: Sequence[str], labels: pa.StringArray) -> None:
     """A basket may hold new items. They are named, since they may as well be misspelt."""
     if unknown := absent(basket, labels):
-        logging.getLogger("apriori_home").warning("No rule knows of %s.", listed(unknown))
+        logging.getLogger("apriori_home").warning(
+            "No rule knows of %s.%s", listed(unknown), hint_about_codes(unknown)
+        )
 
 
 def held_items(basket: Sequence[str], labels: pa.StringArray) -> NDArray[np.bool_]:

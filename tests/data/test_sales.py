@@ -141,6 +141,18 @@ def test_an_item_is_dropped_by_code_or_name(baskets, source, dropped, caplog):
     assert found == ["Jam|Tea", "Tea", "Tea"] and not caplog.messages
 
 
+def test_asking_for_a_code_that_a_name_replaced_names_the_cause(saved, caplog):
+    data = ah.read(saved("Invoice,Code,Name\n1,21,Tea\n1,22,Jam\n"), name_column="Name", **COLUMNS)
+    with pytest.raises(
+        ah.InputError, match="'21'; check its spelling. After --name-column, items go by name"
+    ):
+        ah.mine(data, min_count=1, require="21")
+    with pytest.raises(ah.InputError, match=r"'Tee'; did you mean 'Tea'\?$"):
+        ah.mine(data, min_count=1, require="Tee")
+    assert len(ah.mine(data, min_count=1).rules(recommend="21")) == 0
+    assert "No rule knows of '21'. After --name-column" in caplog.text
+
+
 def test_a_key_that_is_blank_in_part_joins_nothing(baskets, source, caplog):
     path = source("Shop,Till,Ware\n1,,a\n1,,b\n,2,c\n1,2,d\n")
     assert baskets(path, basket_column=["Shop", "Till"], item_column="Ware") == ["d"]
