@@ -31,12 +31,12 @@ def tidy(texts: pa.StringArray) -> pa.StringArray:
 
 def display_order(labels: pa.StringArray) -> NDArray[np.integer[Any]]:
     """Indices that sort labels by value if all are plain integers, else by code point."""
+    # numpy sorts by a rough number first, since Arrow is several times faster on what is nearly in order.
     if not to_mask(pc.match_substring_regex(labels, _PLAIN_INTEGER)).all():
         rough = np.argsort(_first_differing_bytes(labels))
     else:
         labels = labels.cast(pa.decimal128(38, 0))
         rough = np.argsort(to_floats(labels))
-    # Arrow sorts several times faster what is nearly in order, and numpy's way with numbers is faster still.
     return rough[to_integers(pc.sort_indices(labels.take(to_arrow(rough))))]
 
 

@@ -16,6 +16,7 @@ from apriori_home.native.loader import kernels
 def plain_rows(text: bytes, separator: str) -> Cells:
     """The filled cells of each row that has any, for ASCII in which quotes mean nothing."""
     padded = _padded(text)
+    # A filled cell takes at least two bytes, with the mark that ends it.
     (lengths, ends), cells = np.empty((2, len(text) // 2 + 1), np.int32), np.empty_like(padded)
     n_rows = kernels(PACKAGE).split_lines(padded, len(text), ord(separator), lengths, ends, cells)
     return Cells(lengths[:n_rows].copy(), cut_texts(cells.data, ends[: lengths[:n_rows].sum()]))
@@ -29,7 +30,7 @@ class RegularCells:
         self._scratch = np.empty_like(self._text)
         self._starts, firsts = np.empty((2, len(text) + 2), np.int32)
         n_rows = kernels(PACKAGE).find_cells(self._text, len(text), ord(separator), self._starts, firsts)
-        # If not, quotes stand inside cells or stay open, and there are no rows.
+        # Irregular quotes stand inside cells or stay open. Such a text counts as having no rows.
         self.are_regular = n_rows >= 0
         n_rows = max(n_rows, 0)
         self.firsts, self.lengths = firsts[:n_rows], np.diff(firsts[: n_rows + 1])
@@ -42,7 +43,7 @@ class RegularCells:
         return self.firsts[np.flatnonzero(self.lengths == width)]
 
     def texts(self, chosen: Int32Array) -> pa.StringArray:
-        """Of distinct cells."""
+        """No cell may be chosen twice: the scratch has room for the text only once."""
         ends = np.empty(len(chosen), np.int32)
         size = kernels(PACKAGE).copy_cells(self._text, self._starts, chosen, len(chosen), ends, self._scratch)
         texts = cut_texts(utf8 := self._scratch[:size].tobytes(), ends)

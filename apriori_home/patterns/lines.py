@@ -93,6 +93,7 @@ class SpelledLabels(Spellings):
         is_odd = pc.invert(pc.match_substring_regex(labels, style.plain))
         odd = list(map(style.label, labels.filter(is_odd).to_pylist()))
         opening, closing = to_texts([style.quote, style.quote + style.separator])
+        # The last argument is the joint, so each label comes between the two.
         plain = pc.binary_join_element_wise(opening, closing, labels)
         self.add(
             pc.replace_with_mask(plain, is_odd, to_texts([(text or "") + style.separator for text in odd]))

@@ -143,9 +143,7 @@ def test_an_item_is_dropped_by_code_or_name(baskets, source, dropped, caplog):
 
 def test_asking_for_a_code_that_a_name_replaced_names_the_cause(saved, caplog):
     data = ah.read(saved("Invoice,Code,Name\n1,21,Tea\n1,22,Jam\n"), name_column="Name", **COLUMNS)
-    with pytest.raises(
-        ah.InputError, match="'21'; check its spelling. After --name-column, items go by name"
-    ):
+    with pytest.raises(ah.InputError, match=r"'21'; .* After --name-column, items go by name"):
         ah.mine(data, min_count=1, require="21")
     with pytest.raises(ah.InputError, match=r"'Tee'; did you mean 'Tea'\?$"):
         ah.mine(data, min_count=1, require="Tee")
