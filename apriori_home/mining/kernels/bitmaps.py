@@ -39,7 +39,7 @@ def _shared_support(tids: Int64s, bitmap: Int64s, shifts: Int64s, width: int) ->
 
 @inlined
 def _four_supports(node: Node, columns: Int64s, width: int, all_four: bool) -> Vector:
-    """Folded twice, or the first two of them. The node's own vectors are loaded once for all."""
+    """Of four columns, or of two: each is the sum of two lanes, which one more fold adds up."""
     tids, matrix, shifts = node.tids, node.matrix, node.shifts
     a = b = c = d = splat(0)
     word = 0
@@ -122,10 +122,8 @@ def _descend(space: Workspace, parent: Node, branch: int, child: Node, width: in
     filed = 0, child.n_perfect
     space.work += (n_items - branch) * _pair_work(width)
     for first in range(branch + 1, n_items, LANES):
-        supports, lanes = (
-            _supports(child, columns + first, n_items - first, width),
-            lanes_before(n_items - first),
-        )
+        supports = _supports(child, columns + first, n_items - first, width)
+        lanes = lanes_before(n_items - first)
         filed = sort_out(space, child, keys + first, supports, load(columns + first), lanes, filed)
     n_allowed, n_perfect = filed
 

@@ -58,7 +58,7 @@ class Node(Struct):
     rows: Int32s  # LISTS: each row's item positions, and then minus its weight
     occurrences: Int32s  # LISTS: where in `rows` the part that an item's branch needs begins
     n_cells: int  # LISTS: at least the items in all rows
-    n_giants: int  # LISTS: so many of the last rows are very long, and have weight 1
+    n_giants: int  # LISTS: at most so many of the last rows are giants: very long, and of weight 1
     giant_starts: Int64s  # LISTS: where each of them begins
     in_giants: Int64s  # LISTS: for each item, a bit for each of them that holds it
 

@@ -69,14 +69,15 @@ def _gather(
 @kernel
 def descend_lists(space: Workspace, parent: Node, branch: int, child: Node) -> bool:
     start, end = parent.columns[branch] & ITEM_MASK, parent.columns[branch] >> 32
-    n_rows, marked, in_words = end - start + MOST_GIANTS, mark(space.scratch), child.support <= WORD_BASKETS
+    marked, in_words = mark(space.scratch), child.support <= WORD_BASKETS
+    most_rows = end - start + MOST_GIANTS
     most_cells = min(parent.n_cells, (end - start) * parent.n_items)
     skipped, end = giants_to_skip(space, parent, branch, start, end)
-    if not reserve(space, space.scratch, most_cells // 2 + 2 * n_rows + BATCH + parent.n_items + PADDING):
+    if not reserve(space, space.scratch, most_cells // 2 + 2 * most_rows + BATCH + parent.n_items + PADDING):
         return False
     table, summands = local_table(), take_int64s(space.scratch, BATCH + parent.n_items + PADDING)
-    table.n_rows, table.offsets = end - start, take_int64s(space.scratch, n_rows + 1)
-    table.weights = take_int32s(space.scratch, n_rows)
+    table.n_rows, table.offsets = end - start, take_int64s(space.scratch, most_rows + 1)
+    table.weights = take_int32s(space.scratch, most_rows)
     items = table.items = take_int32s(space.scratch, most_cells)
     if in_words:
         n_cells = _gather(space, parent, parent.occurrences + start, table, summands, True)

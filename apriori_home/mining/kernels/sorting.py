@@ -36,13 +36,8 @@ def _radix_sort(space: Workspace, length: int, sorted_keys: Int64s, sorted_value
     for shift in range(0, 64, 8):
         if differing >> shift & DIGITS - 1:
             _spread(keys, values, length, sorted_keys, sorted_values, shift, space.noted)
-            keys, values, sorted_keys, sorted_values, at_home = (
-                sorted_keys,
-                sorted_values,
-                keys,
-                values,
-                not at_home,
-            )
+            keys, values, sorted_keys, sorted_values = sorted_keys, sorted_values, keys, values
+            at_home = not at_home
     if not at_home:
         for index in range(length):
             sorted_keys[index], sorted_values[index] = keys[index], values[index]
@@ -56,10 +51,8 @@ def _rank_sort(space: Workspace, length: int, sorted_keys: Int64s, sorted_values
         below_low = below_high = splat(0)
         for index in range(length):
             key = splat(keys[index])
-            below_low, below_high = (
-                below_low - ones_where_below(key, low),
-                below_high - ones_where_below(key, high),
-            )
+            below_low = below_low - ones_where_below(key, low)
+            below_high = below_high - ones_where_below(key, high)
         store(ranks + first, below_low)
         store(ranks + (first + LANES), below_high)
         first += 2 * LANES

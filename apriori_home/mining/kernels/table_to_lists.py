@@ -14,6 +14,8 @@ from apriori_home.native.narrow import NARROW_LANES, copy_narrow, sort_narrow
 from apriori_home.native.structs import Int32s, Int64s
 
 STORED_ROW_WORK = 15
+# Long rows are written in turns: those of one whole vector, of two, of more, and giants.
+GIANTS_TURN = 4
 
 local_table = local(Table)
 
@@ -78,27 +80,26 @@ def _giant_length(node: Node, table: Table, long_rows: Int32s, n_long: int) -> i
 def _write_long_rows(
     space: Workspace, node: Node, table: Table, long_rows: Int32s, n_long: int, filled: int
 ) -> int:
-    """By length, so that whoever reads them seldom guesses wrong how far they go. Giants come last."""
+    """By length, so that whoever reads them seldom guesses wrong how far they go."""
     giant_length = _giant_length(node, table, long_rows, n_long)
     if node.n_giants:
-        node.giant_starts, node.in_giants = (
-            take_int64s(space.tables, MOST_GIANTS),
-            take_zeros(space.tables, node.n_items),
-        )
+        node.giant_starts = take_int64s(space.tables, MOST_GIANTS)
+        node.in_giants = take_zeros(space.tables, node.n_items)
     n_giants = 0
-    for turn in range(1, 5 if node.n_giants else 4):
+    for turn in range(1, GIANTS_TURN + (node.n_giants > 0)):
         for index in range(n_long):
             row = long_rows[index]
             source, target = table.items + table.offsets[row], node.rows + filled
             length, weight = table.offsets[row + 1] - table.offsets[row], table.weights[row]
-            if turn != (4 if length >= giant_length and weight == 1 else min(length // NARROW_LANES, 3)):
+            is_giant = length >= giant_length and weight == 1
+            if turn != (GIANTS_TURN if is_giant else min(length // NARROW_LANES, GIANTS_TURN - 1)):
                 continue
             if space.target == ALL:
                 _sort_long_row(space, target, source, length, space.frequent_sums)
             else:
                 for cell in range(0, length, NARROW_LANES):
                     copy_narrow(target + cell, source + cell)
-            if turn == 4:
+            if is_giant:
                 for cell in range(length):
                     node.in_giants[source[cell]] |= 1 << n_giants
                 node.giant_starts[n_giants], n_giants = filled, n_giants + 1
@@ -109,7 +110,7 @@ def _write_long_rows(
 
 @inlined
 def _note_occurrences(rows: Int32s, n_cells: int, cursors: Int64s, occurrences: Int32s, tails: bool) -> None:
-    """Cells that start nothing go to cursor -1, which stands still."""
+    """Weights, and with `tails` last items, start nothing. They go to cursor -1, which stands still."""
     row_start = 0
     for cell in range(n_cells):
         item = rows[cell]
@@ -135,11 +136,7 @@ def store_lists(space: Workspace, node: Node, table: Table, n_cells: int) -> boo
     kept.n_rows, kept.weights = n_rows, table.weights
     kept.items, kept.offsets = occurrences, take_int64s(space.scratch, n_rows + 1)
     _keep(space, table, kept.items, kept.offsets)
-    filled, n_long = (
-        _write_short_rows(kept, rows, long_rows, True)
-        if tails
-        else _write_short_rows(kept, rows, long_rows, False)
-    )
+    filled, n_long = _write_short_rows(kept, rows, long_rows, tails)
     filled = _write_long_rows(space, node, kept, long_rows, n_long, filled)
     start = 0
     for position in range(node.n_items):
