@@ -13,6 +13,7 @@ import sys
 import tempfile
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from importlib import resources
 from pathlib import Path
 from typing import Any
@@ -117,8 +118,13 @@ def _compile_into(path: Path, package: str) -> bytes:
         ) from error
 
 
+@cache
+def _announce_once() -> None:
+    logging.getLogger("apriori_home").warning("Compiling for this processor, once (about 20 s).")
+
+
 def _replace(path: Path, package: str) -> bytes:
-    logging.getLogger("apriori_home").warning("Compiling for this processor, once (up to 15 s).")
+    _announce_once()
     with tempfile.TemporaryDirectory() as folder:
         compile_objects(Path(folder), THIS_PROCESSOR, package=package)
         code = Path(folder, f"{THIS_PROCESSOR}.o").read_bytes()

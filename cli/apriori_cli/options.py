@@ -115,12 +115,16 @@ class EngineOptions:
 
 
 @dataclass
-class OutputOptions:
+class Destination:
     output: Annotated[
         Path | None, _output("Write here, not to standard output.", "FILE", "--output", "-o")
     ] = None
-    format: Annotated[Format | None, _output("By default the extension of -o decides, else a table.")] = None
 
     def __post_init__(self) -> None:
         if self.output == Path("-"):
             self.output = None
+
+
+@dataclass
+class OutputOptions(Destination):
+    format: Annotated[Format | None, _output("By default the extension of -o decides, else a table.")] = None

@@ -44,7 +44,7 @@ def test_processors_with_fewer_instructions_cut_alike(tmp_path, processor):
     script = f"import runpy; print(runpy.run_path({__file__!r})['digest_of_cuts']())"
     child = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True, text=True)
     assert child.stdout.strip() == digest_of_cuts()
-    assert "Compiling for this processor" in child.stderr
+    assert child.stderr.count("Compiling for this processor") == 1
 
 
 @pytest.mark.parametrize("target", Target)

@@ -14,7 +14,7 @@ from apriori_cli.grid.options import (
     Workunits,
     WorkunitSeconds,
 )
-from apriori_cli.options import BASKETS, InputOptions, QuestionOptions
+from apriori_cli.options import BASKETS, Destination, InputOptions, QuestionOptions
 from apriori_home.errors import InputError
 
 
@@ -86,20 +86,13 @@ def status(
     require_complete(watched)
 
 
-def manifest(
-    name: JobName,
-    output: Annotated[
-        Path | None,
-        Option(names=("--output", "-o"), metavar="FILE", help="Write here, not to standard output."),
-    ] = None,
-    project: ProjectFolder = DEFAULT_PROJECT,
-) -> None:
+def manifest(name: JobName, written: Destination, project: ProjectFolder = DEFAULT_PROJECT) -> None:
     """Write what it takes to cite a complete job: data, question, versions, audits and result digest."""
     from apriori_cli.grid.session import open_session
     from apriori_home.patterns.destination import opened
     from apriori_home.store import manifest
 
-    with open_session(project) as session, opened(output) as file:
+    with open_session(project) as session, opened(written.output) as file:
         file.write(json.dumps(manifest.manifest(session.database, name), indent=2).encode() + b"\n")
 
 
