@@ -1,1 +1,1 @@
-"""The commands and their options. These modules load at every start, so they import the rest late."""
+"""The commands and their options. `--help` loads these modules, so they import the rest late."""
