@@ -39,10 +39,16 @@ def pyfim(algorithm, case, file, report, limit):
     import fim
 
     imports, baskets, mine = peak_bytes(), read_lists(file), getattr(fim, algorithm)
-    loading, _ = best_of(lambda: mine(baskets, supp=-len(baskets) - 1, report="#"))
+
+    def load():
+        return best_of(lambda: mine(baskets, supp=-len(baskets) - 1, report="#"))[0]
+
+    loading = load()
     options = {"target": PYFIM_TARGETS[case.target], "supp": -case.min_count, "zmin": 1, "report": report}
     seconds, found = best_of(lambda: mine(baskets, **options), limit + loading)
     peak = peak_bytes() - imports
+    # A slow moment while loading would otherwise be taken off the search, and could leave nothing.
+    loading = min(loading, load())
     sets = int(sum(found.values())) if report == "#" and found else len(found)
     return Timing(max(seconds - loading, 1e-4), sets + _omitted_by_pyfim(baskets, case), peak)
 
