@@ -57,7 +57,7 @@ def _four_supports(node: Node, columns: Int64s, width: int, all_four: bool) -> V
 @inlined
 def _supports(node: Node, columns: Int64s, remaining: int, width: int) -> Vector:
     """Of the next LANES columns. Adding up their lanes together is a third of the work of each alone."""
-    if width > SHORT and remaining <= 2:
+    if remaining <= 2:
         return fold_pairs(_four_supports(node, columns, width, False), splat(0))
     first, second = _four_supports(node, columns, width, True), splat(0)
     if remaining > 4:
