@@ -85,7 +85,7 @@ def test_other_reports(tmp_path, arguments, said):
 
 def test_a_command_without_reports_refuses(tmp_path):
     error = command.error("stream", saved(tmp_path, BASKETS), "--min-support", 0.5, "-o", tmp_path / "a.html")
-    assert "only `mine` and `rules`" in error and not (tmp_path / "a.html").exists()
+    assert "write HTML reports" in error and not (tmp_path / "a.html").exists()
 
 
 def test_matplotlib_loads_only_to_draw_and_pyplot_never():
