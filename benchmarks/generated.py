@@ -4,7 +4,9 @@ import numpy as np
 
 
 def _baskets(rows, items, n_baskets):
-    cells = np.unique(rows.astype(np.int64) << 32 | items)
+    # np.unique hashes, which takes minutes on a hundred million values.
+    cells = np.sort(rows.astype(np.int64) << 32 | items)
+    cells = cells[np.append(True, cells[1:] != cells[:-1])]
     return np.searchsorted(cells >> 32, np.arange(n_baskets + 1)), (cells & 0xFFFFFFFF).astype(np.int32)
 
 

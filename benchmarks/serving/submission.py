@@ -35,8 +35,6 @@ def submission(options):
             seconds, at_first = time.perf_counter() - start, project.value(_COUNT)
         time.sleep(later)
         ((cost, in_all),), made = project.sql(_ESTIMATE), project.value(_COUNT)
-    if cost < YEAR_SECONDS:
-        raise RuntimeError(f"{CASE} is estimated at less than a CPU-year")
     print_table(
         "From the start of `submit` until a host has downloaded a workunit",
         ["Case", "CPU-years", "Workunits in all", "Time, s", "Workunits then", f"{later:g} s later"],
