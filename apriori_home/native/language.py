@@ -27,6 +27,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 Record = TypeVar("Record", bound=Struct)
 
 BYTE, INT32, INT64 = ir.IntType(8), ir.IntType(32), ir.IntType(64)
+# Multiplying by this spreads a word's bits, for hashes.
+GOLDEN_RATIO = 0x9E3779B97F4A7C15 - 2**64
 OPTIONS = {"_nrt": False, "error_model": "numpy"}
 
 
@@ -258,3 +260,13 @@ def _copy_16(builder: Any, target: Any, source: Any) -> None:
 
 @instruction(_copy_16)
 def copy_16_bytes(target: Bytes, source: Bytes) -> None: ...
+
+
+@inlined
+def copy_text(target: Bytes, source: Bytes, length: int) -> None:
+    """May overwrite 16 more bytes."""
+    copy_16_bytes(target, source)
+    done = 16
+    while done < length:
+        copy_16_bytes(target + done, source + done)
+        done += 16

@@ -1,8 +1,8 @@
 """CSV whose quotes are regular: they only open and close whole cells, or are doubled inside them."""
 
 from apriori_home.data.kernels.instructions import CHUNK, bytes_equal
-from apriori_home.data.kernels.splitting import NEWLINE, copy_text
-from apriori_home.native.language import kernel, lowest_bit
+from apriori_home.data.kernels.splitting import NEWLINE
+from apriori_home.native.language import copy_text, kernel, lowest_bit
 from apriori_home.native.structs import Bytes, Int32s
 
 QUOTE = ord('"')

@@ -2,8 +2,9 @@
 
 from apriori_home.data.kernels.instructions import prefetch_words, word_at
 from apriori_home.data.kernels.layout import BATCH, TextTable
-from apriori_home.data.kernels.splitting import copy_text
 from apriori_home.native.language import (
+    GOLDEN_RATIO,
+    copy_text,
     inlined,
     kernel,
     lowest_bit,
@@ -12,14 +13,13 @@ from apriori_home.native.language import (
 )
 from apriori_home.native.structs import Bytes, Int32s, Int64s
 
-GOLDEN = 0x9E3779B97F4A7C15 - 2**64
 SIGN = -(2**63)
 LOW_HALF = 2**32 - 1
 
 
 @inlined
 def _mixed(word: int) -> int:
-    product = wrapping_product(word, GOLDEN)
+    product = wrapping_product(word, GOLDEN_RATIO)
     return product ^ shifted_down(product, 32)
 
 
@@ -36,7 +36,7 @@ def _key(text: Bytes, length: int) -> int:
 
 @inlined
 def _home(key: int, n_slots: int) -> int:
-    return shifted_down(wrapping_product(_mixed(key), GOLDEN), 64 - lowest_bit(n_slots))
+    return shifted_down(wrapping_product(_mixed(key), GOLDEN_RATIO), 64 - lowest_bit(n_slots))
 
 
 @inlined

@@ -1,7 +1,7 @@
 """Lines of ASCII without quotes become rows of cells."""
 
 from apriori_home.data.kernels.instructions import CHUNK, bytes_below, bytes_equal
-from apriori_home.native.language import copy_16_bytes, inlined, kernel, lowest_bit
+from apriori_home.native.language import copy_text, inlined, kernel, lowest_bit
 from apriori_home.native.structs import Bytes, Int32s
 
 NEWLINE, SPACE = ord("\n"), ord(" ")
@@ -12,16 +12,6 @@ WHITE = sum(1 << byte for byte in range(SPACE + 1) if chr(byte).isspace())
 @inlined
 def _is_white(byte: int) -> bool:
     return byte <= SPACE and (WHITE >> byte) & 1 == 1
-
-
-@inlined
-def copy_text(target: Bytes, source: Bytes, length: int) -> None:
-    """May overwrite 16 more bytes."""
-    copy_16_bytes(target, source)
-    done = 16
-    while done < length:
-        copy_16_bytes(target + done, source + done)
-        done += 16
 
 
 @kernel

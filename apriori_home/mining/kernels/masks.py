@@ -2,14 +2,21 @@
 
 from apriori_home.mining.kernels.arena import mark, release, reserve, take_int64s, take_zeros
 from apriori_home.mining.kernels.layout import BITMAPS, CLOSED, WORD_BASKETS, Masks, Node, Workspace
-from apriori_home.native.language import inlined, kernel, local, lowest_bit, shifted_down, wrapping_product
+from apriori_home.native.language import (
+    GOLDEN_RATIO,
+    inlined,
+    kernel,
+    local,
+    lowest_bit,
+    shifted_down,
+    wrapping_product,
+)
 from apriori_home.native.structs import Int64s
 from apriori_home.native.vectors import LANES, load, splat, store
 
 # A tile is 64 vectors. Each lane holds its own 64 x 64 bit matrix, so transposing needs no shuffles.
 TILE = 64 * LANES
 PLANES = 32
-GOLDEN_RATIO = 0x9E3779B97F4A7C15 - 2**64
 TILE_WORK = 600
 ROW_WORK = 12
 WORTH_ROW_MASKS = 16

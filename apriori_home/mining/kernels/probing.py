@@ -7,9 +7,16 @@ to the last bit. So every machine gets the same estimates.
 from apriori_home.mining.kernels.arena import mark, release, reserve, take
 from apriori_home.mining.kernels.importance import weigh_branches
 from apriori_home.mining.kernels.layout import ALL, RUNNING, BranchEstimates, Estimate, Node, Workspace
-from apriori_home.mining.kernels.masks import GOLDEN_RATIO
 from apriori_home.mining.kernels.search import descend, local_node, settle
-from apriori_home.native.language import floats_at, inlined, kernel, local, shifted_down, wrapping_product
+from apriori_home.native.language import (
+    GOLDEN_RATIO,
+    floats_at,
+    inlined,
+    kernel,
+    local,
+    shifted_down,
+    wrapping_product,
+)
 
 SATURATED = 1e100
 

@@ -1,7 +1,7 @@
 """Itemsets as lines of text."""
 
 from apriori_home.mining.kernels.layout import Texts
-from apriori_home.native.language import copy_16_bytes, inlined, kernel
+from apriori_home.native.language import copy_text, inlined, kernel
 from apriori_home.native.structs import Bytes, Int32s, Int64s
 
 
@@ -9,11 +9,7 @@ from apriori_home.native.structs import Bytes, Int32s, Int64s
 def write_text(target: Bytes, texts: Texts, index: int) -> int:
     start = texts.offsets[index]
     length = texts.offsets[index + 1] - start
-    copy_16_bytes(target, texts.data + start)
-    done = 16
-    while done < length:
-        copy_16_bytes(target + done, texts.data + (start + done))
-        done += 16
+    copy_text(target, texts.data + start, length)
     return length
 
 
